@@ -1,0 +1,29 @@
+"""What a held or failed partition means for readers, and what to do about it."""
+
+from fullcount.records import SCHEMA, Attempt, Head, Status
+from fullcount.wording import counted, label
+
+
+def readers_get(heads: dict[str, Head], partition: str) -> str:
+    if pin := heads[partition].served:
+        return f"Readers still get the last good version, with {counted(pin.rows, 'row')}."
+    newest = max((key for key, head in heads.items() if head.served_id), default=None)
+    if newest is None:
+        return "Readers get nothing yet."
+    return f"Readers still get data up to {newest}." if newest < partition else "Readers get the other partitions."
+
+
+def can_be_accepted(attempt: Attempt) -> bool:
+    return (
+        attempt.status is Status.HELD and bool(attempt.result.artifact) and all(p.acceptable for p in attempt.problems)
+    )
+
+
+def next_step(attempt: Attempt) -> str:
+    target = label(attempt.asset, attempt.partition)
+    mend = "Ask for the file again" if attempt.sources else "Mend the code or its input"
+    if can_be_accepted(attempt):
+        return f'{mend}; or if it is right: fullcount accept {target} --reason "..."'
+    if attempt.status is Status.HELD and all(problem.check == SCHEMA for problem in attempt.problems):
+        return f"Correct the {'file' if attempt.sources else 'code'} or the declaration, then run again."
+    return "Run again when that is mended." if attempt.status is Status.FAILED else ""

@@ -1,0 +1,81 @@
+"""The files that have been delivered for a feed."""
+
+import glob
+import os
+import re
+import stat
+import time
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from fullcount.file_pattern import FilePattern
+from fullcount.project.base import expand_variables
+from fullcount.project.feed import Feed
+
+MANIFEST_SUFFIX = ".manifest.json"
+_NEVER_A_PART = re.compile(
+    r"^(~\$|\.)|(~|\.(manifest\.json|part|partial|filepart|crdownload|download|te?mp|bak|old|orig|swp|lock"
+    r"|md5|sha1|sha256|sha512|crc|sig|asc|done|ok))$",
+    re.IGNORECASE,
+)
+# File systems keep times coarsely, so a file this new can change again without its stamp changing.
+_STAMP_RESOLUTION = 2.0
+
+
+class Delivered(NamedTuple):
+    path: str  # as the pattern spells it: relative to the project, or absolute
+    size: int
+    changed_at: float
+    stamp: str  # empty while the file is too new for its stamp to prove anything
+    stated_time: datetime | None = None
+
+    @property
+    def is_manifest(self) -> bool:
+        return self.path.endswith(MANIFEST_SUFFIX)
+
+
+@dataclass(frozen=True)
+class Listing:
+    files: list[Delivered] = field(default_factory=list)  # manifests too
+    notices: list[str] = field(default_factory=list)  # about files that match, yet belong to no partition
+
+
+def is_sidecar_or_temporary(name: str) -> bool:
+    return bool(_NEVER_A_PART.search(name))
+
+
+def look_at(root: Path, path: str) -> Delivered | None:
+    """Return the file's present state, or None if it is not there."""
+    try:
+        state = os.stat(os.path.join(root, path))  # noqa: PTH116, PTH118 - one call per file and plan
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    if not stat.S_ISREG(state.st_mode):
+        return None
+    # Unlike the time of modification, the time of change cannot be set back by a copying tool.
+    is_sure = time.time() - state.st_ctime > _STAMP_RESOLUTION
+    stamp = f"{state.st_size}:{state.st_mtime_ns}:{state.st_ctime_ns}:{state.st_ino}" if is_sure else ""
+    return Delivered(path, state.st_size, state.st_ctime, stamp)
+
+
+def list_files(root: Path, feed: Feed, project_zone: ZoneInfo) -> Listing:
+    pattern = FilePattern(os.path.normpath(os.path.expanduser(expand_variables(feed.files))))  # noqa: PTH111
+    zone = ZoneInfo(feed.timezone) if feed.timezone else project_zone
+    wide = pattern.glob if pattern.glob.endswith("*") else f"{pattern.glob}*"  # to see manifests too
+    paths = set(glob.iglob(wide, root_dir=root, recursive=True))  # noqa: PTH207 - the pattern may be absolute
+    listing = Listing()
+    for path in sorted(paths):
+        described = path.removesuffix(MANIFEST_SUFFIX)
+        match = pattern.match(described)
+        if not match or is_sidecar_or_temporary(described.rpartition("/")[2]) or not (file := look_at(root, path)):
+            continue
+        try:
+            stated = pattern.time_of(match, zone) if feed.every else None
+        except ValueError:
+            listing.notices.append(f"{path} is not loaded: its name states no real date.")
+            continue
+        listing.files.append(file._replace(stated_time=stated))
+    return listing

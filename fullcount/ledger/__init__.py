@@ -1,0 +1,1 @@
+"""The record of what is published, and of every attempt and decision."""

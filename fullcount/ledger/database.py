@@ -1,0 +1,59 @@
+"""Connections and transactions."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Table, create_engine, event, make_url
+
+from fullcount.ledger.versioning import bring_up_to_date
+
+_BUSY_SECONDS = 120
+_WRITE_LOCK = 0x66756C6C  # any number that all writers agree on
+
+
+class Ledger:
+    def __init__(self, url: str | URL) -> None:
+        self._is_sqlite = make_url(url).get_backend_name() == "sqlite"
+        if self._is_sqlite:
+            # Without an isolation level the driver leaves BEGIN to us.
+            self.engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None})
+            event.listen(self.engine, "connect", lambda raw, _: raw.execute("PRAGMA synchronous=FULL"))
+        else:
+            self.engine = create_engine(url, pool_pre_ping=True)
+        bring_up_to_date(self)
+
+    @classmethod
+    def at(cls, file: Path) -> "Ledger":
+        return cls(URL.create("sqlite", database=str(file)))
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """Yield a connection on which each statement sees one committed state."""
+        with self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """Yield a transaction that excludes all other writers, so what it reads stays true until it ends."""
+        with self.engine.begin() as connection:
+            lock = "BEGIN IMMEDIATE" if self._is_sqlite else f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})"
+            connection.exec_driver_sql(lock)
+            yield connection
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """Insert rows, each in place of the one with its primary key."""
+    if not rows:
+        return
+    if connection.dialect.name == "sqlite":
+        from sqlalchemy.dialects.sqlite import insert
+    else:
+        from sqlalchemy.dialects.postgresql import insert  # type: ignore[assignment]
+    statement = insert(table)
+    changes = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
+    connection.execute(statement.on_conflict_do_update(index_elements=table.primary_key, set_=changes), rows)

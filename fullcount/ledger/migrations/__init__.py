@@ -1,0 +1,1 @@
+"""Alembic's migrations of the ledger. Revisions are numbered in order."""

@@ -1,0 +1,6 @@
+"""Run migrations inside the transaction that `versioning.migrate` was given."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+context.run_migrations()

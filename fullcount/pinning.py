@@ -1,0 +1,98 @@
+"""Resolve an asset's declared inputs to published artifacts, or say why they cannot be yet."""
+
+from dataclasses import dataclass
+
+from fullcount.periods import UNPARTITIONED, Calendar, interval_of
+from fullcount.project.graph import EVALUATION, TRAINING, Asset
+from fullcount.project.inputs import Input
+from fullcount.project.model import Model
+from fullcount.records import Head, Pin, Pinned, Status
+from fullcount.timeline import Span, Timeline, window_of
+from fullcount.wording import label, listed
+
+
+@dataclass(frozen=True)
+class Unready:
+    reason: str
+    is_final: bool = False  # an input is absent for good, so there is nothing to wait for
+
+
+def usable(head: Head | None) -> Pin | None:
+    """Return what may be built on: the served version, unless that very content has since failed a check."""
+    if head is None or (head.status == Status.HELD and head.content == head.served_content):
+        return None
+    return head.served
+
+
+class Pinner:
+    """Pins the inputs of one asset's partitions against one reading of the ledger."""
+
+    def __init__(self, asset: Asset, timeline: Timeline, heads: dict[str, dict[str, Head]]) -> None:
+        self._asset, self._timeline, self._heads = asset, timeline, heads
+        self._span = timeline.span(asset.name)
+        # An input that is the same for every partition is resolved once.
+        self._shared = {
+            item.name: self._resolve(item, UNPARTITIONED)
+            for item in asset.inputs
+            if not (self._span and item.follows_partition and timeline.span(item.asset))
+        }
+
+    def pin(self, partition: str) -> tuple[Pinned, ...] | Unready:
+        found = [self._shared.get(item.name) or self._resolve(item, partition) for item in self._asset.inputs]
+        if unready := [item for item in found if isinstance(item, Unready)]:
+            return max(unready, key=lambda item: item.is_final)
+        return tuple(item for item in found if isinstance(item, Pinned))
+
+    def keys_read(self, item: Input, partition: str) -> list[str]:
+        """Return the partitions of an input that this partition reads, whether they are there or not."""
+        span = self._timeline.span(item.asset)
+        if span is None:
+            return [UNPARTITIONED]
+        if self._span and item.follows_partition:
+            own = self._span.calendar
+            periods = window_of(own, own.period_of(partition), span.calendar, item.size)
+        else:
+            periods = self._standing_window(item, span)
+        return [span.calendar.key(period) for period in periods]
+
+    def _resolve(self, item: Input, partition: str) -> Pinned | Unready:
+        heads = self._heads[item.asset]
+        pins, gaps, holes = [], [], []
+        for key in self.keys_read(item, partition):
+            head = heads.get(key)
+            if pin := usable(head):
+                pins.append(pin)
+            elif item.allow_gaps or (head and head.status == Status.ABSENT):
+                gaps.append(key)
+            else:
+                holes.append(key)
+        if pins and not holes:
+            return Pinned(item.name, item.asset, tuple(pins), tuple(gaps))
+        if gaps and not holes and all(key in heads and heads[key].status == Status.ABSENT for key in gaps):
+            return Unready(f"Its input {label(item.asset, listed(gaps))} is absent.", is_final=True)
+        states = [f"{key} ({heads[key].status if key in heads else 'missing'})".lstrip() for key in holes or gaps]
+        return Unready(f"Waits for {item.asset} {listed(states, 3) or '(too few partitions are published)'}.")
+
+    def _standing_window(self, item: Input, span: Span) -> range:
+        """Return a window that is fixed, or that ends with the newest published partition."""
+        calendar, model = span.calendar, self._asset.spec
+        if item.last:
+            stop = calendar.overlapping(interval_of(item.last, calendar.zone)).stop
+        else:
+            served = (key for key, head in self._heads[item.asset].items() if head.served_id and key)
+            newest = max(served, default=None)
+            stop = min(calendar.period_of(newest) + 1, span.periods.stop) if newest else span.periods.start
+            if isinstance(model, Model) and model.retrain:
+                steps = Calendar(model.retrain, calendar.zone)
+                stop = calendar.period_at(steps.start(steps.period_at(calendar.start(stop))))
+        if isinstance(model, Model) and item.name == TRAINING:
+            # Whatever the settings say, a model never trains on what it is evaluated on.
+            evaluation = next(other for other in self._asset.inputs if other.name == EVALUATION)
+            limit = self._standing_window(evaluation, span).start
+            stop = min(stop, limit) if item.last else limit
+        if item.first:
+            return range(calendar.period_at(interval_of(item.first, calendar.zone).start), stop)
+        first = stop - item.size if item.size else span.periods.start
+        if first < span.periods.start:
+            return range(span.periods.start, stop) if item.allow_gaps else range(first, first)
+        return range(first, stop)

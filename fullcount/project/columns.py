@@ -1,0 +1,120 @@
+"""Column declarations, which feeds, datasets and models share."""
+
+import re
+import unicodedata
+from datetime import date, datetime
+from decimal import Decimal
+from enum import StrEnum
+from typing import Any, Self
+
+from pydantic import Field, TypeAdapter, ValidationError, model_validator
+
+from fullcount.errors import suggestion
+from fullcount.project.base import Mistake, Reference, Section, Texts
+from fullcount.records import PARTITION_COLUMN
+
+
+class ColumnType(StrEnum):
+    TEXT = "text"
+    INTEGER = "integer"
+    FLOAT = "float"
+    DECIMAL = "decimal"
+    BOOLEAN = "boolean"
+    DATE = "date"
+    TIMESTAMP = "timestamp"
+
+
+_PYTHON_TYPES: dict[ColumnType, type] = {
+    ColumnType.TEXT: str,
+    ColumnType.INTEGER: int,
+    ColumnType.FLOAT: float,
+    ColumnType.DECIMAL: Decimal,
+    ColumnType.BOOLEAN: bool,
+    ColumnType.DATE: date,
+    ColumnType.TIMESTAMP: datetime,
+}
+# The settings that judge values. All others decide how values are read.
+CONSTRAINTS = {"nullable", "min", "max", "values", "pattern"}
+
+
+def folded(label: str) -> str:
+    """Return the form in which labels are compared: case, spacing, `_` and `-` make no difference."""
+    return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", label).casefold())
+
+
+class Column(Section):
+    type: ColumnType
+    description: str = ""
+    aliases: Texts = ()
+    required: bool = True
+    multiline: bool = False
+    format: Texts = ()  # strptime formats, for dates and timestamps
+    scale: int = Field(default=9, ge=0, le=30)  # digits after the point, for decimals
+    nullable: bool = True
+    min: str | None = None
+    max: str | None = None
+    values: Texts | None = None
+    pattern: str | None = None
+
+    @classmethod
+    def from_shorthand(cls, value: Any) -> Any:
+        return {"type": value} if isinstance(value, str) else value
+
+    def typed(self, text: str) -> Any:
+        """Return a bound or a listed value as the column's type."""
+        return TypeAdapter(_PYTHON_TYPES[self.type]).validate_python(text)
+
+    @model_validator(mode="after")
+    def _constraints_fit_the_type(self) -> Self:
+        stated = [("min", self.min), ("max", self.max), *(("values", value) for value in self.values or ())]
+        for setting, text in stated:
+            try:
+                if text is not None and self.type is not ColumnType.TEXT:
+                    self.typed(text)
+            except ValidationError:
+                raise Mistake(f"`{text}` is not a value of type {self.type}.", setting) from None
+        if self.min is not None and self.max is not None and self.typed(self.min) > self.typed(self.max):
+            raise Mistake("`min` is above `max`, so no value could pass.", "min")
+        if self.pattern is not None:
+            if self.type is not ColumnType.TEXT:
+                raise Mistake("Only a text column can have a pattern.", "pattern")
+            try:
+                re.compile(self.pattern)
+            except re.error as error:
+                raise Mistake(f"This is not a regular expression: {error}.", "pattern") from None
+        return self
+
+
+class Tabular(Section):
+    """The declarations of an asset whose rows are checked."""
+
+    columns: dict[str, Column] = Field(default_factory=dict)
+    pandera_model: Reference | None = Field(default=None, alias="schema")
+    key: Texts = ()
+    date_column: str | None = None
+    min_rows: int = Field(default=1, ge=0)
+
+    def require_columns(self, setting: str, names: tuple[str, ...]) -> None:
+        for name in names:
+            if name not in self.columns:
+                raise Mistake(f"`{name}` is not a declared column. {suggestion(name, self.columns)}", setting)
+
+    @model_validator(mode="after")
+    def _columns_are_distinct(self) -> Self:
+        owners: dict[str, str] = {}
+        for name, column in self.columns.items():
+            if name == PARTITION_COLUMN:
+                raise Mistake(f"fullcount adds `{name}` itself. Remove it.", "columns", name)
+            for label in (name, *column.aliases):
+                if owners.setdefault(folded(label), name) != name:
+                    raise Mistake(
+                        f"`{label}` would also match the column `{owners[folded(label)]}`, "
+                        "because case and spacing are ignored. Rename one of them.",
+                        *("columns", name),
+                    )
+        if self.date_column and not self.pandera_model:
+            self.require_columns("date_column", (self.date_column,))
+        dated = self.columns.get(self.date_column or "")
+        if dated and dated.type not in (ColumnType.DATE, ColumnType.TIMESTAMP):
+            raise Mistake(f"`{self.date_column}` must be a date or a timestamp.", "date_column")
+        return self

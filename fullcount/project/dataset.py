@@ -1,0 +1,68 @@
+"""A dataset: a table computed from other assets."""
+
+from enum import StrEnum
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from fullcount.errors import suggestion
+from fullcount.periods import Cadence
+from fullcount.project.base import Mistake, Parameters, Reference, Section, Share, Texts, one_or_many
+from fullcount.project.columns import Tabular
+from fullcount.project.inputs import Inputs
+from fullcount.project.task import TaskSettings
+
+
+class RowRule(Section):
+    """How rows out relate to the rows of one input."""
+
+    of: str | None = None  # default: the first input
+    at_least: Share = 0
+    at_most: float | None = Field(default=None, gt=0)
+
+    @classmethod
+    def from_shorthand(cls, value: Any) -> Any:
+        if isinstance(value, dict) and set(value) == {"equal"}:
+            return {"of": value["equal"], "at_least": 1, "at_most": 1}
+        if isinstance(value, str) and value != "equal":
+            raise ValueError("Write `equal`, or a mapping like {at_least: 95%, of: orders}.")
+        return {"at_least": 1, "at_most": 1} if value == "equal" else value
+
+
+class Use(StrEnum):
+    CLOCK = "clock"
+    RANDOM = "random"
+    NETWORK = "network"
+
+
+class Computed(TaskSettings):
+    """The settings of any asset that runs the user's code."""
+
+    params: Parameters = Field(default_factory=dict)
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    reads: Texts = ()  # files that Python code opens; their digests are part of the key
+    uses: Annotated[tuple[Use, ...], BeforeValidator(one_or_many)] = ()
+
+    @property
+    def is_reusable(self) -> bool:
+        """Random numbers are seeded, but nothing pins the clock or the network."""
+        return self.cache and not {Use.CLOCK, Use.NETWORK} & set(self.uses)
+
+
+class Dataset(Computed, Tabular):
+    sql: str | None = None
+    python: Reference | None = None
+    inputs: Inputs = ()
+    every: Cadence | None = None
+    rows: RowRule | None = None
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if [self.sql, self.python].count(None) != 1:
+            raise Mistake("A dataset needs exactly one of `sql` and `python`.")
+        names = [item.name for item in self.inputs]
+        if self.rows and not names:
+            raise Mistake("`rows` compares with an input, and there is none.", "rows")
+        if self.rows and self.rows.of and self.rows.of not in names:
+            raise Mistake(f"`{self.rows.of}` is not an input. {suggestion(self.rows.of, names)}", "rows")
+        return self

@@ -1,0 +1,56 @@
+"""A feed: files that arrive on a schedule."""
+
+from datetime import UTC
+from typing import Self
+from zoneinfo import ZoneInfo
+
+from pydantic import Field, model_validator
+
+from fullcount.file_pattern import FilePattern
+from fullcount.periods import Cadence, interval_of
+from fullcount.project.base import Key, Mistake, Section, Share, Texts
+from fullcount.project.columns import Tabular
+from fullcount.project.reading import Reading
+from fullcount.project.task import TaskSettings
+
+
+class HistoryChecks(Section):
+    """Which comparisons with the feed's own past may hold a partition."""
+
+    volume: bool = True
+    tolerance: Share = 0.25  # the least shortfall that is held; a noisy feed gets more
+    redelivery: bool = True
+    resent: bool = True
+    emptied_columns: bool = True
+    duplicates: bool = True
+
+
+class Feed(TaskSettings, Tabular, Reading):
+    files: str
+    every: Cadence | None = None
+    start: Key | None = None
+    end: Key | None = None
+    segments: Texts = ()
+    bad_rows: Share = 0
+    holidays: tuple[Key, ...] = ()
+    history: HistoryChecks = Field(default_factory=HistoryChecks)
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        try:
+            FilePattern(self.files).require_cadence(self.every)
+        except ValueError as error:
+            raise Mistake(str(error), "files") from None
+        for setting in ("start", "end", "date_column"):
+            if getattr(self, setting) and not self.every:
+                raise Mistake(f"`{setting}` needs `every`: an unpartitioned table has no dates.", setting)
+        zone = ZoneInfo(str(UTC))
+        if self.start and self.end and interval_of(self.end, zone).end <= interval_of(self.start, zone).start:
+            raise Mistake("`end` is before `start`.", "end")
+        if self.pandera_model:
+            return self
+        if not self.columns:
+            raise Mistake("A feed needs `columns` or `schema`. `fullcount init` writes them from your files.")
+        self.require_columns("key", self.key)
+        self.require_columns("segments", self.segments)
+        return self

@@ -1,0 +1,54 @@
+"""Data edges: which partitions of which asset a task reads."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PlainValidator, model_validator
+
+from fullcount.project.base import Key, Mistake, Name, Section, Texts, one_or_many
+
+
+def _size(value: Any) -> int | Literal["all"]:
+    if value == "all":
+        return "all"
+    if not str(value).isdecimal() or int(value) < 1:
+        raise ValueError(f"`{value}` is not a window. Give a number of partitions, or `all`.")
+    return int(value)
+
+
+class Window(Section):
+    window: Annotated[int | Literal["all"], PlainValidator(_size)] | None = None
+    first: Key | None = Field(default=None, alias="from")
+    last: Key | None = Field(default=None, alias="to")
+    allow_gaps: bool = False
+
+    @property
+    def size(self) -> int | None:
+        return self.window if isinstance(self.window, int) else None
+
+    @property
+    def follows_partition(self) -> bool:
+        """Whether a partitioned task reads different partitions for each of its own."""
+        return self.window != "all" and not self.first and not self.last
+
+    @model_validator(mode="after")
+    def _has_one_start(self) -> Self:
+        if self.window and self.first:
+            raise Mistake("Give `window` or `from`, not both.", "window")
+        return self
+
+
+class Input(Window):
+    asset: Name
+    alias: Name | None = Field(default=None, alias="as")
+    columns: Texts = ()  # the only ones that the task reads; default: all
+
+    @classmethod
+    def from_shorthand(cls, value: Any) -> Any:
+        return {"asset": value} if isinstance(value, str) else value
+
+    @property
+    def name(self) -> str:
+        return self.alias or self.asset
+
+
+Inputs = Annotated[tuple[Input, ...], BeforeValidator(one_or_many)]

@@ -1,0 +1,27 @@
+"""A report: an HTML page from queries and a template."""
+
+from typing import Any
+
+from pydantic import Field
+
+from fullcount.periods import Cadence
+from fullcount.project.base import Name
+from fullcount.project.columns import Tabular
+from fullcount.project.dataset import Computed
+from fullcount.project.inputs import Inputs
+
+
+class Query(Tabular):
+    sql: str
+
+    @classmethod
+    def from_shorthand(cls, value: Any) -> Any:
+        return {"sql": value} if isinstance(value, str) else value
+
+
+class Report(Computed):
+    title: str | None = None
+    inputs: Inputs = Field(min_length=1)
+    queries: dict[Name, Query] = Field(min_length=1)
+    template: str | None = None  # default: each query as a table
+    every: Cadence | None = None  # default: one page over all that is published

@@ -1,0 +1,29 @@
+"""The settings that every asset has."""
+
+from datetime import timedelta
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from fullcount.project.base import Duration, Name, Section, one_or_many
+from fullcount.project.edges import Branch, Wait
+
+
+class Retry(Section):
+    attempts: int = Field(default=3, ge=1, le=100)
+    backoff: Duration = timedelta(seconds=1)  # doubles after each try
+
+
+class TaskSettings(Section):
+    description: str = ""
+    owner: str | None = None
+    group: Name | None = None
+    timeout: Duration = Field(default=timedelta(hours=1), gt=timedelta(0))
+    retry: Retry = Field(default_factory=Retry)
+    cache: bool = True
+    wait_for: Annotated[tuple[Wait, ...], BeforeValidator(one_or_many)] = ()
+    when: Branch | None = None
+
+    @property
+    def is_reusable(self) -> bool:
+        return self.cache

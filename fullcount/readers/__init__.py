@@ -1,0 +1,1 @@
+"""Delivered files as batches of rows, with every line accounted for."""

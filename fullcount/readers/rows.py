@@ -1,0 +1,55 @@
+"""What every reader yields."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Numbers = NDArray[np.int64]
+
+
+class Rejected(NamedTuple):
+    """A record that could not be divided into the columns."""
+
+    line: int
+    cause: str
+    text: str
+
+
+class Fault(NamedTuple):
+    """Rows of one batch that fail in the same way."""
+
+    column: str
+    cause: str  # follows the value in a message: "is not an integer"
+    rows: Numbers
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One batch, with the declared columns converted to their types. A value that failed to convert is null."""
+
+    table: pa.Table
+    raw: pa.Table  # the same rows before conversion
+    lines: Numbers  # where each row starts; for computed rows, their numbers
+    file: str = ""
+    faults: list[Fault] = field(default_factory=list)
+    rejected: list[Rejected] = field(default_factory=list)
+
+
+@dataclass
+class Tally:
+    """A reader's account of one file, complete when its last batch has been taken."""
+
+    records: int = 0  # all but the header, counted apart from the rows that are yielded
+    skipped: Counter[str] = field(default_factory=Counter)
+    ignored_columns: list[str] = field(default_factory=list)
+    stated_rows: int | None = None  # by a trailer in the file
+    is_open_ended: bool = False  # the last line of a text file has no line end
+    content: str | None = None  # the digest of what an archive holds
+
+
+def place(file: str, line: int) -> str:
+    return f"{file} line {line:,}" if file else f"row {line:,}"

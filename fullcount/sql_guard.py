@@ -1,0 +1,81 @@
+"""Refuse SQL whose result depends on more than its inputs, before it runs."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+
+import duckdb
+
+from fullcount.errors import FullcountError
+from fullcount.project.dataset import Use
+
+FILE_ADVICE = "A task sees only its inputs: declare the file as a feed, and add that to `inputs`."
+_CLOCK_WORDS = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
+_CLOCK_CALLS = re.compile(r"now|today|ago|(get_)?current_(local)?time(stamp)?|transaction_timestamp|uuidv7")
+_RANDOM_CALLS = re.compile(r"random|uuid|uuidv4|gen_random_uuid")
+_FILE_CALLS = re.compile(r"read_\w+|parquet_\w+|\w+_scan|glob|sniff_csv|query|getenv")
+_ADVICE = {
+    Use.CLOCK: "reads the clock. Use $partition_date, $partition_start or $partition_end; "
+    "or declare `uses: [clock]`, and it is never reused",
+    Use.RANDOM: "draws random numbers. Declare `uses: [random]`, and they follow the task's `seed`",
+}
+_TOKEN = re.compile(rb"""'(?:[^']|'')*'|"(?:[^"]|"")*"|[\w\x80-\xff]+|\$\w+|.""", re.DOTALL)
+
+
+@lru_cache(maxsize=256)
+def refuse_hidden_reads(query: str, uses: tuple[Use, ...], origin: str) -> None:
+    tokens = _tokens(query)
+    for (line, word), (_, following) in pairwise([*tokens, (0, "")]):
+        name = word.strip('"')
+        if following == "(" and _FILE_CALLS.fullmatch(name):
+            raise FullcountError(f"{origin} line {line}: {name}() reads outside the task. {FILE_ADVICE}")
+        if word == ";" and following not in ("", ";"):
+            raise FullcountError(f"{origin} line {line}: only one query is allowed. Join the steps with WITH.")
+    for line, word, use in _undeclared(tokens):
+        if use not in uses:
+            raise FullcountError(f"{origin} line {line}: {word} {_ADVICE[use]}.")
+    first = next((word for _, word in tokens if word != "("), "")
+    statements = duckdb.extract_statements(query)
+    if not statements or (statements[-1].type != duckdb.StatementType.SELECT and first not in ("pivot", "with")):
+        raise FullcountError(f"{origin} must be a query that returns rows, such as SELECT.")
+
+
+@lru_cache(maxsize=256)
+def parameters_in(query: str) -> list[str]:
+    return list(dict.fromkeys(word[1:] for _, word in _tokens(query, fold=False) if re.fullmatch(r"\$\w+", word)))
+
+
+def _undeclared(tokens: list[tuple[int, str]]) -> Iterator[tuple[int, str, Use]]:
+    words = ["", *(word for _, word in tokens), ""]
+    for at, (line, word) in enumerate(tokens, start=1):
+        is_call, name = words[at + 1] == "(", word.strip('"')
+        if (word in _CLOCK_WORDS and words[at - 1] not in (".", "as")) or (is_call and _CLOCK_CALLS.fullmatch(name)):
+            yield line, name, Use.CLOCK
+        elif is_call and name == "age" and _has_one_argument(words[at + 1 :]):
+            yield line, "age() with one argument", Use.CLOCK
+        elif (
+            (is_call and _RANDOM_CALLS.fullmatch(name))
+            or word == "tablesample"
+            or words[at - 1 : at + 1] == ["using", "sample"]
+        ):
+            yield line, name, Use.RANDOM
+
+
+def _has_one_argument(words: list[str]) -> bool:
+    depth = 0
+    for word in words:
+        depth += (word == "(") - (word == ")")
+        if depth == 0 or (depth == 1 and word == ","):
+            return depth == 0
+    return False
+
+
+def _tokens(query: str, fold: bool = True) -> list[tuple[int, str]]:
+    """Return each token with its line. DuckDB's own tokenizer leaves out comments, and gives offsets in bytes."""
+    data, tokens, end = query.encode(), [], 0
+    for offset, _ in duckdb.tokenize(query):
+        if offset >= end and (match := _TOKEN.match(data, offset)) and not data.startswith((b"--", b"/*"), offset):
+            text, end = match[0].decode(errors="replace"), match.end()
+            tokens.append((data.count(b"\n", 0, offset) + 1, text.lower() if fold else text))
+    return tokens

@@ -1,0 +1,75 @@
+"""Load functions and schemas from the project's own Python files."""
+
+import importlib
+import importlib.util
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from fullcount.digests import digest_of_text
+from fullcount.errors import FullcountError, suggestion
+
+OUR_PACKAGES = ("fullcount", "fullcount_cli", "orchestration_assets", "asset_checks", "sensors")
+
+
+def make_importable(root: Path) -> None:
+    """Put the project last on the path, so that its modules shadow neither ours nor a library."""
+    if str(root) not in sys.path:
+        sys.path.append(str(root))
+        importlib.invalidate_caches()
+
+
+def load(root: Path, reference: str) -> Any:
+    """Return what `file.py:name` refers to."""
+    file, _, name = reference.rpartition(":")
+    make_importable(root)
+    module = _module(root, file)
+    if not hasattr(module, name):
+        public = [other for other in vars(module) if not other.startswith("_")]
+        raise FullcountError(f"{file} has no `{name}`. {suggestion(name, public)}")
+    return getattr(module, name)
+
+
+def describe_error(error: BaseException, root: Path) -> str:
+    """Say in one message what went wrong, and at which line of the user's code."""
+    if isinstance(error, FullcountError):
+        return str(error)
+    text = f"{type(error).__name__}: {error}"
+    if isinstance(error, ImportError | AttributeError):
+        for package in OUR_PACKAGES:
+            if package in text and (root / f"{package}.py").exists():
+                text += f". {package}.py has the name of one of fullcount's own packages: rename the file"
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        path = Path(frame.filename)
+        if path.is_relative_to(root) and "site-packages" not in path.parts:
+            return f"{path.relative_to(root)} line {frame.lineno}: {text}"
+    return text
+
+
+def _module(root: Path, file: str) -> ModuleType:
+    path = (root / file).resolve()
+    if not path.is_file():
+        raise FullcountError(f"{file} does not exist in {root}.")
+    # Under its own name where that is free, so that classes in a saved model can be found again.
+    name = ".".join(Path(file).with_suffix("").parts)
+    if all(part.isidentifier() for part in name.split(".")) and _is_found_at(name.partition(".")[0], root):
+        return importlib.import_module(name)
+    name = f"project_{digest_of_text(str(path))[:12]}"
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec and spec.loader
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(module)
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _is_found_at(top_name: str, root: Path) -> bool:
+    spec = importlib.util.find_spec(top_name)
+    places = [*(spec.submodule_search_locations or [spec.origin or ""])] if spec else []
+    return any(Path(place).parent == root for place in places)
