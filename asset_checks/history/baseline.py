@@ -1,0 +1,86 @@
+"""A feed's published partitions, taken in key order, and the verdict that they give on the next one."""
+
+from collections import deque
+from collections.abc import Hashable
+from functools import partial
+
+from asset_checks.history import makeup
+from asset_checks.history.redelivery import MOST_LOST, worse_than_served
+from asset_checks.history.volume import Band, Volume, is_weekend, slot_function
+from fullcount.periods import Calendar, interval_of
+from fullcount.project.feed import Feed
+from fullcount.records import ROW_COUNT, Problem, Result
+from fullcount.store import Store
+from fullcount.wording import counted, listed
+
+_RECENT, _ALIKE = 7, 4
+
+
+class Baseline:
+    """Only what is published is ever added, so a shortfall that lasts does not become the norm."""
+
+    def __init__(self, feed: Feed, calendar: Calendar | None, store: Store) -> None:
+        self._feed, self._calendar, self._store = feed, calendar, store
+        self._volume = Volume(calendar, feed.history.tolerance) if calendar else None
+        self._slot_of = slot_function(calendar) if calendar else lambda _: None
+        self._recent: deque[tuple[Result, bool]] = deque(maxlen=_RECENT)
+        self._by_slot: dict[Hashable, deque[Result]] = {}
+        self._holidays: set[int] = set()
+        if calendar:
+            for day in feed.holidays:
+                self._holidays.update(calendar.overlapping(interval_of(day, calendar.zone)))
+
+    def add(self, partition: str, result: Result, is_new_level: bool) -> None:
+        if self._calendar and self._volume and (period := self._calendar.period_of(partition)) not in self._holidays:
+            self._volume.add(period, result.rows_out, is_new_level)
+            self._recent.append((result, is_new_level))
+            self._by_slot.setdefault(self._slot_of(period), deque(maxlen=_ALIKE)).append(result)
+
+    def band(self, partition: str) -> Band | None:
+        if not (self._calendar and self._volume and self._feed.history.volume):
+            return None
+        period = self._calendar.period_of(partition)
+        return None if period in self._holidays else self._volume.band(period)
+
+    def problems(self, partition: str, result: Result, served: Result | None, twin: str | None) -> list[Problem]:
+        """`served` is this partition's published version, and `twin` an earlier one with the same content."""
+        wanted, precedent = self._feed.history, self._precedent(partition, served)
+        previous = served or (self._recent[-1][0] if self._recent else None)
+        problems = makeup.missing_manifest(result, previous)
+        if wanted.resent and twin is not None and result.rows_out:
+            files = listed(list(result.profile.parts))
+            problems.append(Problem(ROW_COUNT, f"{files} is the delivery of {twin}, sent again.", acceptable=True))
+        if wanted.redelivery and served:
+            problems += worse_than_served(result, served, partial(self._start_alike, result, served))
+        # A correction of about the published size needs no second acceptance.
+        is_as_served = served and result.rows_out >= served.rows_out * (1 - MOST_LOST)
+        if (band := self.band(partition)) and result.rows_out < band.least and not is_as_served:
+            message = (
+                f"It has {counted(result.rows_out, 'row')}, {1 - result.rows_out / band.expected:.0%} short of the "
+                f"{band.expected:,.0f} expected from {band.basis} (at least {band.least:,.0f} would pass)."
+            )
+            problems.append(Problem(ROW_COUNT, message, acceptable=True))
+        problems += makeup.vanished_segments(result, precedent)
+        problems += makeup.missing_parts(result, precedent) if wanted.volume and not served else []
+        problems += makeup.emptied_columns(result, precedent) if wanted.emptied_columns else []
+        return problems + (makeup.doubled_rows(result, precedent) if wanted.duplicates else [])
+
+    def _precedent(self, partition: str, served: Result | None) -> makeup.Precedent:
+        if served:  # what was good enough to publish is the measure of its correction
+            return makeup.Precedent([served], [served], least=1)
+        recent = [result for result, _ in self._recent]
+        if not self._calendar or (period := self._calendar.period_of(partition)) in self._holidays:
+            return makeup.Precedent(recent, [])
+        slot = self._slot_of(period)
+        # Who reports at weekends, or at night, is not known until one has been seen.
+        is_unknown = is_weekend(slot) or (self._calendar.cadence == "hour")
+        alike = list(self._by_slot.get(slot, [] if is_unknown else recent))
+        accepted = [result for result, is_new_level in self._recent if is_new_level]
+        return makeup.Precedent(recent, [*accepted, *alike] if alike else [])
+
+    def _start_alike(self, new: Result, served: Result, rows: int) -> bool:
+        from fullcount.parquet import start_alike
+
+        if not (new.artifact and served.artifact and self._store.holds(served.artifact.name)):
+            return False
+        return start_alike(self._store.path(new.artifact.name), self._store.path(served.artifact.name), rows)

@@ -1,0 +1,97 @@
+"""Is something usual missing? Segments, filled columns, parts and manifests, against earlier partitions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from asset_checks.history.volume import LEAST_HISTORY
+from fullcount.records import ROW_COUNT, Problem, Profile, Result
+from fullcount.wording import counted, listed, quoted
+
+# With fewer rows than this expected of it, a value may be absent by chance.
+_LEAST_EXPECTED_ROWS, _LEAST_LOW_ROWS = 10, 6
+
+
+@dataclass(frozen=True)
+class Precedent:
+    """The published partitions that show what is usual, oldest first."""
+
+    recent: Sequence[Result]
+    alike: Sequence[Result]  # those that must all have had a thing for it to be due now
+    least: int = LEAST_HISTORY
+
+
+def vanished_segments(result: Result, precedent: Precedent) -> list[Problem]:
+    problems = []
+    for column, present in result.profile.segments.items():
+        usual = _usual(result, precedent, lambda profile, column=column: profile.segments.get(column, {}))  # type: ignore[misc]
+        if gone := [
+            f"{quoted(value)} (about {rows:,.0f} rows)" for value, rows in usual.items() if value not in present
+        ]:
+            problems.append(_problem(f"It has no rows for {column} {listed(gone)}, which earlier partitions had."))
+    return problems
+
+
+def emptied_columns(result: Result, precedent: Precedent) -> list[Problem]:
+    usual = _usual(result, precedent, lambda profile: profile.filled)
+    return [
+        _problem(f"The column {column} is empty on every row, where about {rows:,.0f} values were expected.")
+        for column, rows in usual.items()
+        if result.profile.filled.get(column) == 0
+    ]
+
+
+def missing_parts(result: Result, precedent: Precedent) -> list[Problem]:
+    counts = {len(earlier.profile.parts) for earlier in (*precedent.recent, *precedent.alike)}
+    now = len(result.profile.parts)
+    if len(precedent.recent) < LEAST_HISTORY or not precedent.alike or len(counts) > 1 or now >= max(counts):
+        return []
+    if result.rows_out >= max(earlier.rows_out for earlier in precedent.alike):
+        return []  # the same rows in fewer files
+    return [_problem(f"It has {counted(now, 'file')}, where each recent partition had {max(counts)}.")]
+
+
+def missing_manifest(result: Result, previous: Result | None) -> list[Problem]:
+    if result.profile.had_manifest or not previous or not previous.profile.had_manifest:
+        return []
+    return [_problem("It waits for its manifest, because this feed's deliveries have had one.")]
+
+
+def doubled_rows(result: Result, precedent: Precedent) -> list[Problem]:
+    """Some feeds repeat rows by nature, so the share is compared with the usual one."""
+    repeated, rows = result.profile.repeated_rows, result.rows_out
+    usual = max((r.profile.repeated_rows / r.rows_out for r in precedent.recent if r.rows_out), default=0.0)
+    is_doubled = repeated * 2 == rows and repeated > 1 and usual < 0.25
+    is_unusual = len(precedent.recent) >= LEAST_HISTORY and repeated >= 10 and repeated > (3 * usual + 0.02) * rows
+    if not (is_doubled or is_unusual):
+        return []
+    before = f", against at most {usual:.0%} before" if precedent.recent else ""
+    return [_problem(f"{repeated:,} of its {rows:,} rows are duplicates of other rows{before}.")]
+
+
+def _usual(result: Result, precedent: Precedent, counts_of: Callable[[Profile], Mapping[str, int]]) -> dict[str, float]:
+    """Return the rows expected now of each thing that is usually there."""
+    recent = [(counts_of(earlier.profile), earlier.rows_out) for earlier in precedent.recent if earlier.rows_out]
+    if len(recent) < precedent.least or not precedent.alike:
+        return {}
+    alike = [counts_of(earlier.profile) for earlier in precedent.alike]
+    usual = {}
+    for thing in alike[-1]:
+        if all(counts.get(thing) for counts in alike):
+            shares = [counts.get(thing, 0) / rows for counts, rows in recent]
+            expected, seen = median(shares) * result.rows_out, [share for share in shares if share]
+            # What comes in bursts, like rain, is sometimes absent however much of it is usual.
+            is_steady = (
+                expected >= _LEAST_EXPECTED_ROWS and min(seen) ** 2 / max(seen) * result.rows_out >= _LEAST_LOW_ROWS
+            )
+            # In a table with a row or two for each value, the same count every time says as much as a large one.
+            is_constant = (
+                len(recent) >= 5 and len({counts.get(thing) for counts, _ in recent} | {alike[-1][thing]}) == 1
+            )
+            if is_steady or is_constant:
+                usual[thing] = expected
+    return usual
+
+
+def _problem(message: str) -> Problem:
+    return Problem(ROW_COUNT, message, acceptable=True)

@@ -1,0 +1,35 @@
+"""The producer's word on a file: a manifest beside it, or a count in its trailer."""
+
+import json
+from pathlib import Path
+
+from fullcount.records import ROW_COUNT, Problem
+from fullcount.wording import counted, quoted
+
+
+def manifest_broken(manifest: Path, name: str, digest: str, rows: int | None) -> list[Problem]:
+    """Compare a file with its manifest. `rows` is None if the file could not be read to its end."""
+    try:
+        stated = json.loads(manifest.read_bytes())
+        stated = {key.lower(): value for key, value in stated.items()}
+        stated_rows = None if stated.get("rows") is None else int(str(stated["rows"]))
+    except (ValueError, AttributeError, RecursionError):
+        stated, stated_rows = {}, None
+    if stated_rows is None and not stated.get("sha256"):
+        message = f'{manifest.name} is not a manifest like {{"rows": 120, "sha256": "…"}}. Ask for it again.'
+        return [Problem(ROW_COUNT, message)]
+    problems = [] if rows is None else count_contradicted(name, rows, stated_rows, "its manifest")
+    if not problems and stated.get("sha256") and str(stated["sha256"]).strip().lower() != digest:
+        message = (
+            f"{name} has the SHA-256 {digest[:12]}…, and its manifest states {quoted(stated['sha256'], 12)}, "
+            "so it is not the file that was sent. Ask for it again."
+        )
+        problems.append(Problem(ROW_COUNT, message))
+    return problems
+
+
+def count_contradicted(name: str, rows: int, stated: int | None, witness: str) -> list[Problem]:
+    if stated is None or stated == rows:
+        return []
+    message = f"{name} has {counted(rows, 'row')}, and {witness} states {stated:,}. Ask for the file again."
+    return [Problem(ROW_COUNT, message)]

@@ -1,0 +1,85 @@
+"""What starts runs by itself: a schedule for each cadence, and the sensors."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import dagster as dg
+
+from fullcount.periods import Cadence
+from fullcount.project.loading import refusal
+from fullcount.site import Site, open_site
+from fullcount.timeline import Timeline
+from orchestration_assets.assets import SCHEDULE, SENSOR, TRIGGER_TAG, identifier_of
+from orchestration_assets.building.forecast import survey
+from orchestration_assets.building.steps import Request
+from orchestration_assets.runtime.dagster_private import ASSET_JOB, is_valid_cron_string
+from orchestration_assets.runtime.recovery import close_dead_runs
+from sensors.arrivals import arrivals_sensor
+from sensors.record import record_sensor
+from sensors.runs import Launcher
+from sensors.selection import run_request
+
+_WHEN_A_PERIOD_CLOSES = {
+    Cadence.HOUR: "0 * * * *",
+    Cadence.DAY: "0 0 * * *",
+    Cadence.WEEK: "0 0 * * {weekday}",
+    Cadence.MONTH: "0 0 1 * *",
+}
+_ADVERBS = {Cadence.HOUR: "hourly", Cadence.DAY: "daily", Cadence.WEEK: "weekly", Cadence.MONTH: "monthly"}
+
+
+def schedules_of(site: Site, timeline: Timeline) -> list[dg.ScheduleDefinition]:
+    """Assets without partitions, and with nothing partitioned upstream, go with the daily schedule."""
+    project, schedules = site.project, []
+    partitioned = project.with_downstream(name for name, asset in project.assets.items() if asset.cadence)
+    for cadence, default in _WHEN_A_PERIOD_CLOSES.items():
+        own = [name for name, asset in project.assets.items() if asset.cadence is cadence]
+        weekdays = {(span.calendar.weekday + 1) % 7 for name in own if (span := timeline.span(name))}
+        own += [name for name in project.assets if name not in partitioned and cadence is Cadence.DAY]
+        if own:
+            cron = project.settings.schedules.get(cadence) or default.format(
+                weekday=",".join(map(str, sorted(weekdays)))
+            )
+            if not is_valid_cron_string(cron):
+                raise refusal(
+                    project,
+                    ("schedules", cadence),
+                    f"`{cron}` is not a cron line. Write it like `30 6 * * *`.",
+                )
+            schedules.append(
+                dg.ScheduleDefinition(
+                    name=f"{identifier_of(project.settings.name)}_{_ADVERBS[cadence]}",
+                    description=f"Builds what is due for the {_ADVERBS[cadence]} assets, and retries what has failed.",
+                    job_name=ASSET_JOB,
+                    cron_schedule=cron,
+                    execution_timezone=project.settings.timezone,
+                    execution_fn=_tick(project.root, project.with_downstream(own)),
+                    default_status=dg.DefaultScheduleStatus.RUNNING,
+                )
+            )
+    return schedules
+
+
+def sensors_of(site: Site) -> list[dg.SensorDefinition]:
+    project, names = site.project, list(site.project.assets)
+    launcher = Launcher(project, identifier_of(project.settings.name), ASSET_JOB, {TRIGGER_TAG: SENSOR})
+    sensors = [record_sensor(project, launcher, close_dead_runs)]
+    if project.settings.arrivals.enabled:
+        sensors.append(arrivals_sensor(project, launcher, lambda site: _due(site, names, eager=False)))
+    return sensors
+
+
+def _due(site: Site, names: list[str], eager: bool) -> list[str]:
+    known = tuple(name for name in site.project.assets if name in names)
+    request = Request(known, settle=site.project.settings.arrivals.settle.total_seconds(), eager=eager)
+    return survey(site, Timeline(site), request)[0]
+
+
+def _tick(root: Path, names: list[str]) -> Callable[[dg.ScheduleEvaluationContext], dg.RunRequest | dg.SkipReason]:
+    def tick(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        # It asks what is due, not what time it is, so a missed tick or a clock change loses no partition.
+        with open_site(root) as site:
+            due = _due(site, site.project.with_upstream(names), eager=True)
+        return run_request(site.project, due, {TRIGGER_TAG: SCHEDULE}) if due else dg.SkipReason("Nothing is due.")
+
+    return tick

@@ -1,0 +1,130 @@
+"""One run over the requested assets."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fullcount.errors import FullcountError
+from fullcount.ledger.runs import Counts, Ending, begin_run, end_run
+from fullcount.outlets import refresh_outlets
+from fullcount.presence import present
+from fullcount.project.graph import Kind
+from fullcount.records import Attempt, Status, Work
+from fullcount.site import Site
+from fullcount.timeline import Timeline
+from fullcount.workers.pool import Pool
+from orchestration_assets.building.asset_build import AssetBuild, Progress
+from orchestration_assets.building.planner import Planner
+from orchestration_assets.building.steps import Request
+from orchestration_assets.tasks.recipes import MODULES
+
+_MOST_ROUNDS = 20
+_COUNTED = ("built", "reused", "held", "failed")
+
+
+@dataclass
+class Totals:
+    """What a run did to one asset."""
+
+    partitions: Counter[str] = field(default_factory=Counter)
+    rows_in: int = 0
+    rows_out: int = 0
+    ignored_columns: dict[str, None] = field(default_factory=dict)
+
+    def add(self, progress: Progress) -> None:
+        self.partitions.update("reused" if head.status == Status.PUBLISHED else head.status for head in progress.kept)
+        self.partitions.update(map(_outcome, progress.recorded))
+        self.partitions[Status.WAITING] += len(progress.waiting)
+        for attempt in progress.recorded:
+            self.ignored_columns |= dict.fromkeys(attempt.result.ignored_columns)
+            self.rows_in += attempt.result.rows_in
+            self.rows_out += attempt.result.rows_out if attempt.status is Status.PUBLISHED else 0
+
+
+class Build:
+    def __init__(self, site: Site, request: Request, run_id: str, pool: Pool, scratch: Path) -> None:
+        self.site, self.request, self.run_id = site, request, run_id
+        self.timeline = Timeline(site)
+        self.totals = {name: Totals() for name in request.assets}
+        self.on_progress: Callable[[Progress], None] = lambda _: None
+        self.error: BaseException | None = None
+        self.is_complete = False
+        self._pool, self._scratch = pool, scratch
+        self._started: dict[str, AssetBuild] = {}
+
+    @property
+    def counts(self) -> Counts:
+        return {name: {what: totals.partitions[what] for what in _COUNTED} for name, totals in self.totals.items()}
+
+    def read_ahead(self, names: list[str]) -> None:
+        """Start reading feeds, so that it overlaps whatever the caller does next. It publishes nothing."""
+        for name in names:
+            asset = self.site.project.assets[name]
+            if asset.kind is Kind.FEED and not asset.parents and name not in self._started:
+                self._started[name] = self._start(name, self.timeline)
+
+    def advance(self, name: str) -> Iterator[Progress]:
+        """Bring one asset up to date. Its inputs must have had their turn."""
+        build = self._started.pop(name, None) or self._start(name, self.timeline)
+        for _ in range(_MOST_ROUNDS):
+            overtaken: list[str] = []
+            for progress in build.finish():
+                overtaken += progress.overtaken
+                self.count(progress)
+                yield progress
+            if not overtaken:
+                return
+            build = self._start(name, Timeline(self.site), overtaken)
+        raise FullcountError(f"Other runs kept publishing {name} while this one tried to. Run again.")
+
+    @contextmanager
+    def keeping_errors(self) -> Iterator[None]:
+        """Dagster keeps only an error's text, and the command line needs the error itself."""
+        try:
+            yield
+        except BaseException as error:
+            self.error = error
+            raise
+        self.is_complete = True
+
+    def count(self, progress: Progress) -> None:
+        self.totals[progress.asset].add(progress)
+        self.on_progress(progress)
+
+    def _start(self, name: str, timeline: Timeline, again: list[str] | None = None) -> AssetBuild:
+        planner = Planner(self.site, timeline, self.request, self.site.project.assets[name], self.run_id)
+        steps = planner.plan(again or planner.requested(), force=self.request.force and not again)
+        return AssetBuild(self.site, timeline, planner, steps, self._pool, self._scratch)
+
+
+def pool_for(site: Site, request: Request) -> Pool:
+    project = site.project
+    kinds = {project.assets[name].kind for name in request.assets} & {Kind.FEED, Kind.DATASET}
+    return Pool(
+        project.root,
+        project.settings.workers,
+        [f"orchestration_assets.tasks.{MODULES[kind]}" for kind in kinds],
+    )
+
+
+@contextmanager
+def open_build(site: Site, request: Request, run_id: str, pool: Pool | None = None) -> Iterator[Build]:
+    """Yield a build that is on record as running until the block ends."""
+    with present(site, run_id) as scratch, closing(pool or pool_for(site, request)) as workers:
+        begin_run(site.ledger, run_id, request.trigger)
+        build, ending = Build(site, request, run_id, workers, scratch), Ending.INTERRUPTED
+        try:
+            yield build
+            ending = Ending.FINISHED
+        finally:
+            workers.close()
+            refresh_outlets(site)
+            end_run(site.ledger, run_id, ending, build.counts)
+
+
+def _outcome(attempt: Attempt) -> str:
+    if attempt.status is not Status.PUBLISHED:
+        return attempt.status
+    return "built" if attempt.work in (Work.BUILT, Work.REJUDGED) else "reused"

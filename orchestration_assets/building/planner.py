@@ -1,0 +1,193 @@
+"""Decide what to do about each partition of one asset. Planning runs no task and publishes nothing."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from fullcount.branching import Brancher
+from fullcount.control import WAIT, Controls, Ruling
+from fullcount.digests import digest_of, digest_of_text
+from fullcount.errors import FullcountError
+from fullcount.ledger.attempts import all_heads, attempts_by_id, heads_of, last_published
+from fullcount.pinning import Pinner, Unready
+from fullcount.project.feed import Feed
+from fullcount.project.graph import Asset
+from fullcount.records import Attempt, Head, Pinned, Source, Status
+from fullcount.site import Site
+from fullcount.timeline import Timeline
+from fullcount.withdrawal import withdrawals
+from fullcount.wording import label
+from orchestration_assets.building.reuse import choose_work
+from orchestration_assets.building.sources import SourcePinner
+from orchestration_assets.building.steps import Action, Request, Step
+from orchestration_assets.tasks.recipe import Recipe
+from orchestration_assets.tasks.recipes import recipe_of
+
+
+class Planner:
+    def __init__(self, site: Site, timeline: Timeline, request: Request, asset: Asset, run_id: str = "") -> None:
+        self.asset = asset
+        # Its own heads first: whoever publishes from newer inputs after this also moves the head.
+        self.heads = heads_of(site.ledger, asset.name)
+        self.input_heads = all_heads(site.ledger, asset.parents)
+        self.pinner = Pinner(asset, timeline, self.input_heads)
+        self._site, self._timeline, self._request, self._run_id = site, timeline, request, run_id
+        self._withdrawn = withdrawals(site.ledger, asset.name)
+        self._sources = SourcePinner(site, asset.name, request.settle) if isinstance(asset.spec, Feed) else None
+        self._brancher = Brancher(site, asset, self.pinner, self.input_heads) if asset.spec.when else None
+        self._controls = Controls(site, asset, timeline.now) if asset.spec.wait_for else None
+        self._whole: dict[str, bool] = {}
+
+    @property
+    def recipe(self) -> Recipe[Any]:
+        """Only a step that has a task may ask for it."""
+        assert not isinstance(self._recipe, FullcountError)
+        return self._recipe
+
+    def requested(self) -> list[str]:
+        return self._timeline.keys(self.asset.name, self._request.start, self._request.end)
+
+    def has_settled(self, key: str) -> bool:
+        return not (self._sources and self._sources.unsettled(self._timeline.deliveries(self.asset.name).files[key]))
+
+    def plan(self, keys: Iterable[str], force: bool = False) -> list[Step]:
+        steps = [self._step(key, force) for key in keys]
+        if self._sources:
+            self._sources.save()
+        return choose_work(self._site, self.asset, steps, force or self._is_never_reused)
+
+    @cached_property
+    def _recipe(self) -> Recipe[Any] | FullcountError:
+        try:
+            return recipe_of(self._site, self.asset)
+        except FullcountError as error:
+            return error
+
+    @cached_property
+    def _is_never_reused(self) -> bool:
+        return self._request.eager and not self.asset.spec.is_reusable
+
+    @cached_property
+    def _digests(self) -> tuple[str, str]:
+        return digest_of(self.recipe.parts), digest_of(self.recipe.checks)
+
+    @cached_property
+    def _unpublished(self) -> dict[str, Attempt]:
+        ids = (head.attempt_id for head in self.heads.values() if head.status != Status.PUBLISHED)
+        return {attempt.partition: attempt for attempt in attempts_by_id(self._site.ledger, ids).values()}
+
+    def _step(self, key: str, force: bool) -> Step:
+        head = self.heads.get(key)
+        try:
+            found = self._pin(key)
+        except OSError as error:
+            return self._note(key, Ruling({}, Status.FAILED, f"{Path(error.filename or '').name}: {error.strerror}."))
+        delivered = [source.digest for source in found[1]] if isinstance(found, tuple) else []
+        if (withdrawal := self._withdrawn.get(key)) and not withdrawal.is_overtaken_by(delivered):
+            return self._note(key, Ruling({}, Status.ABSENT, withdrawal.note))
+        if isinstance(found, Unready):
+            if found.is_final:
+                return self._note(key, Ruling({}, Status.ABSENT, found.reason))
+            return Step(key, head, Action.WAIT, why=found.reason)
+        if found is None and head is None:
+            return Step(key, head, Action.WAIT, why="No file has arrived.")
+        if isinstance(self._recipe, FullcountError):
+            return self._note(key, Ruling({}, Status.FAILED, str(self._recipe)))
+        return self._with_inputs(key, head, *found, force=force) if found else self._without_files(self.heads[key])
+
+    def _pin(self, key: str) -> tuple[tuple[Pinned, ...], tuple[Source, ...]] | Unready | None:
+        if not self._sources:
+            inputs = self.pinner.pin(key)
+            return inputs if isinstance(inputs, Unready) else (inputs, ())
+        if not (files := self._timeline.deliveries(self.asset.name).files.get(key)):
+            return None
+        sources = self._sources.pin(files)
+        return sources if isinstance(sources, Unready) else ((), sources)
+
+    def _with_inputs(
+        self,
+        key: str,
+        head: Head | None,
+        inputs: tuple[Pinned, ...],
+        sources: tuple[Source, ...],
+        force: bool,
+    ) -> Step:
+        code, checks = self._digests
+        parts = {f"file {source.path}": source.digest for source in sources}
+        for pinned in inputs:
+            if pinned.name in self.recipe.checked_inputs:
+                checks += pinned.digest
+            else:
+                parts[f"input {pinned.name}"] = pinned.digest
+        evidence = self._brancher.pin(key) if self._brancher else None
+        if isinstance(evidence, Unready):
+            return Step(key, head, Action.WAIT, why=evidence.reason)
+        # The first half is for the checks. The second says when the branch must be evaluated again.
+        audit_key = digest_of_text(checks)[:32]
+        audit_key += self._brancher.identity(evidence)[:32] if self._brancher and evidence else ""
+        computation = digest_of_text(f"{code} {key} {parts}")
+        if head and (head.key, head.audit_key) == (computation, audit_key) and not force and self._is_settled(head):
+            return Step(key, head, Action.KEEP)
+        draft = self._draft(key, key=computation, audit_key=audit_key, inputs=inputs, sources=sources)
+        draft = replace(draft, key_parts=parts | self.recipe.parts)
+        if damaged := self._damaged_input(inputs):
+            return self._note(key, Ruling({}, Status.FAILED, damaged), replace(draft, key=""))
+        ruling = self._brancher.rule(evidence) if self._brancher and evidence else Ruling({})
+        if not ruling.status and self._controls:
+            answer = self._controls.rule(key, computation, self._unpublished.get(key))
+            ruling = replace(answer, evidence=ruling.evidence | answer.evidence)
+        if ruling.status:
+            return self._note(key, ruling, draft)
+        return Step(key, head, Action.COMPUTE, replace(draft, evidence=ruling.evidence))
+
+    def _is_settled(self, head: Head) -> bool:
+        """Say whether a head whose keys still hold needs no second look."""
+        if head.status == Status.PUBLISHED:
+            return not self._is_never_reused and self._site.store.holds(head.served_artifact or "")
+        if head.status in (Status.FAILED, Status.ABSENT) and WAIT in self._unpublished[head.partition].evidence:
+            return False  # the word may still come after the timeout
+        return head.status == Status.ABSENT or (head.status == Status.FAILED and not self._request.eager)
+
+    def _without_files(self, head: Head) -> Step:
+        """A file that is deleted unpublishes nothing: its last result stands, and can be checked and judged again."""
+        key, audit_key = head.partition, digest_of_text(self._digests[1])[:32]
+        if head.served_artifact and not self._site.store.holds(head.served_artifact):
+            note = "Its stored data is missing or damaged, and its files are gone. Put them back, or `retract` it."
+            return self._note(key, Ruling({}, Status.FAILED, note))
+        if head.status == Status.PUBLISHED and head.audit_key[:32] == audit_key:
+            return Step(key, head, Action.KEEP)
+        stored = (
+            self._unpublished[key] if head.status == Status.HELD else last_published(self._site.ledger, head.asset, key)
+        )
+        if not (stored and stored.result.artifact and self._site.store.holds(stored.result.artifact.name)):
+            if head.status == Status.ABSENT:  # its withdrawal was undone
+                return self._note(key, Ruling({}, Status.WAITING, "No file has arrived."))
+            return Step(key, head, Action.KEEP)
+        draft = self._draft(
+            key, key=stored.key, audit_key=audit_key, sources=stored.sources, key_parts=stored.key_parts
+        )
+        action = Action.JUDGE if stored.audit_key[:32] == audit_key else Action.REAUDIT
+        return Step(key, head, action, draft, stored, "its checks changed" if action is Action.REAUDIT else "")
+
+    def _damaged_input(self, inputs: tuple[Pinned, ...]) -> str | None:
+        for pin in (pin for pinned in inputs for pin in pinned.pins):
+            if pin.artifact not in self._whole:
+                self._whole[pin.artifact] = self._site.store.holds(pin.artifact)
+            if not self._whole[pin.artifact]:
+                return f"Its input {label(pin.asset, pin.partition)} is missing or damaged. Run {pin.asset} first."
+        return None
+
+    def _note(self, key: str, ruling: Ruling, draft: Attempt | None = None) -> Step:
+        """Record a ruling, unless the head already says the same."""
+        assert ruling.status
+        draft = replace(draft or self._draft(key), status=ruling.status, note=ruling.note, evidence=ruling.evidence)
+        before = self._unpublished.get(key)
+        same = ("status", "note", "evidence", "key", "audit_key")
+        if before and all(getattr(before, name) == getattr(draft, name) for name in same):
+            return Step(key, self.heads[key], Action.KEEP)
+        return Step(key, self.heads.get(key), Action.NOTE, draft, why=ruling.note)
+
+    def _draft(self, partition: str, **fields: Any) -> Attempt:
+        return Attempt(self.asset.name, partition, self._run_id, Status.FAILED, self._timeline.now, **fields)

@@ -1,0 +1,22 @@
+"""A project's Dagster definitions."""
+
+from pathlib import Path
+
+import dagster as dg
+
+from fullcount.site import open_site
+from fullcount.timeline import Timeline
+from orchestration_assets.assets import project_assets
+from orchestration_assets.automation import schedules_of, sensors_of
+
+
+def definitions_of(path: str | Path | None) -> dg.Definitions:
+    with open_site(path) as site:
+        timeline = Timeline(site)
+        if not site.project.assets:
+            return dg.Definitions()
+        return dg.Definitions(
+            assets=[project_assets(site, timeline)],
+            schedules=schedules_of(site, timeline),
+            sensors=sensors_of(site),
+        )

@@ -1,0 +1,44 @@
+"""How an asset is made, and the parts of its key that all its partitions share."""
+
+import importlib
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from fullcount.assignment import Assignment
+from fullcount.digests import digest_of, digest_of_file
+from fullcount.errors import FullcountError
+from fullcount.records import Result
+
+Spec = TypeVar("Spec", covariant=True)
+
+
+@dataclass(frozen=True)
+class Recipe(Generic[Spec]):
+    module: str  # in this package
+    spec: Spec
+    parts: dict[str, str]  # what decides the result, by a name that `run --dry-run` can show
+    checks: dict[str, Any]  # what decides only the verdict
+    texts: dict[str, str] = field(default_factory=dict)  # SQL and templates, as they were when keyed
+    checked_inputs: tuple[str, ...] = ()  # inputs that are only checked, and so are no part of the key
+
+    @property
+    def module_path(self) -> str:
+        return f"{__package__}.{self.module}"
+
+    @property
+    def code_version(self) -> str:
+        return digest_of([self.parts, self.checks])[:16]
+
+
+def perform(recipe: Recipe[Any], assignment: Assignment, stored: Result | None) -> tuple[Result, bool]:
+    """Run in a worker. Return the result, and whether it had to be computed."""
+    module = importlib.import_module(recipe.module_path)
+    result = module.reaudit(recipe, assignment, stored) if stored and hasattr(module, "reaudit") else None
+    was_computed = result is None
+    result = result or module.compute(recipe, assignment)
+    for part, digest in recipe.parts.items():
+        kind, _, file = part.partition(" ")
+        is_read_by_the_task = kind == "read" or (kind == "code" and file.endswith(".py"))
+        if is_read_by_the_task and digest_of_file(assignment.root / file) != digest:
+            raise FullcountError(f"{file} was changed during the run. Run again.")
+    return result, was_computed
