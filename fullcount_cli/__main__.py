@@ -1,0 +1,3 @@
+from fullcount_cli.main import main
+
+main()

@@ -1,0 +1,30 @@
+from typing import Annotated
+
+import typer
+
+from fullcount_cli.output import BUILD, TROUBLE, Json
+
+PANEL = BUILD
+
+
+def command(
+    assets: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[ASSET]...", help="Default: all. NAME+ adds its downstream, and +NAME its upstream."),
+    ] = None,
+    first: Annotated[str | None, typer.Option("--from", metavar="KEY", help="The first partition.")] = None,
+    last: Annotated[str | None, typer.Option("--to", metavar="KEY", help="The last partition.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Compute again what could be reused.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be built, and why.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Build what is due: every partition whose input exists and whose result is not stored yet."""
+    from fullcount.site import open_site
+    from fullcount_cli.running import print_forecast, request_of, run_and_report
+
+    with open_site() as site:
+        request = request_of(site.project, assets or [], first, last, force)
+        if dry_run:
+            print_forecast(site, request, as_json)
+        elif not run_and_report(site, request, as_json):
+            raise typer.Exit(TROUBLE)

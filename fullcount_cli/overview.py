@@ -1,0 +1,50 @@
+"""`status` for people: a line for each asset, then what needs attention."""
+
+from collections import Counter
+from itertools import groupby
+
+from fullcount.branching import OUTCOMES, outcome_counts
+from fullcount.site import Site
+from fullcount.status import Standing, State
+from fullcount.wording import label
+from fullcount_cli.output import print_table, say
+from fullcount_cli.troubles import describe_troubles
+
+_MOST_GAPS = 3
+
+
+def print_overview(site: Site, names: list[str], found: list[Standing], in_full: bool) -> None:
+    by_asset = {name: list(group) for name, group in groupby(found, lambda standing: standing.asset)}
+    rows = [_summary(name, by_asset.get(name, [])) for name in names]
+    print_table(("asset", *State, "rows", "newest"), rows, right=range(1, 6))
+    troubles = describe_troubles(site, names, None) if in_full else describe_troubles(site, names)
+    for line in troubles:
+        say(f"\n{line}")
+    notes = [note for name in names for note in _notes(site, name, by_asset.get(name, []), in_full)]
+    if notes:
+        say("\n" + "\n".join(notes))
+
+
+def _summary(name: str, standings: list[Standing]) -> list[str]:
+    counts = Counter(standing.state for standing in standings)
+    served = [standing for standing in standings if standing.rows is not None]
+    figures = [*(counts[state] for state in State), sum(standing.rows or 0 for standing in served)]
+    return [name, *(f"{figure:,}" for figure in figures), served[-1].partition if served else ""]
+
+
+def _notes(site: Site, name: str, standings: list[Standing], in_full: bool) -> list[str]:
+    branch = site.project.assets[name].spec.when
+    # What a branch has ruled out is counted below, and is no gap to look into.
+    runs = groupby(standings, lambda s: s.state is State.MISSING and (in_full or not branch or not s.is_absent))
+    gaps = [list(group) for is_gap, group in runs if is_gap]
+    notes = []
+    for first, *others in gaps if in_full else gaps[-_MOST_GAPS:]:
+        where = label(name, first.partition) + (f" to {others[-1].partition}" if others else "")
+        notes.append(f"{where} missing: {' '.join(first.reasons)}")
+    if len(notes) < len(gaps):
+        notes.append(f"{name} has {len(gaps) - len(notes):,} earlier gaps. See `fullcount status {name}`.")
+    if branch:
+        counts = outcome_counts(site, name)
+        outcomes = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in OUTCOMES.values())
+        notes.append(f"{name} branches on `{branch.condition}`: {outcomes}.")
+    return notes

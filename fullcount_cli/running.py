@@ -1,0 +1,102 @@
+"""A run as the terminal shows it: a progress bar, then a table and what needs attention."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import groupby
+
+from fullcount.errors import UsageError
+from fullcount.periods import interval_of
+from fullcount.project.graph import Kind, Project
+from fullcount.records import Status
+from fullcount.site import Site
+from fullcount.timeline import Timeline
+from fullcount.wording import label, listed
+from fullcount_cli.output import complain, print_json, print_table, say
+from fullcount_cli.troubles import describe_troubles
+from orchestration_assets.building.asset_build import Progress
+from orchestration_assets.building.build import Build
+from orchestration_assets.building.forecast import forecast
+from orchestration_assets.building.steps import Request
+from orchestration_assets.runtime.launch import launch
+
+_COLUMNS = ("built", "reused", "held", "failed", Status.WAITING)
+
+
+def request_of(project: Project, terms: list[str], first: str | None, last: str | None, force: bool) -> Request:
+    start = interval_of(first, project.zone).start if first else None
+    end = interval_of(last, project.zone).end if last else None
+    if start and end and end <= start:
+        raise UsageError("--to is before --from.")
+    return Request(tuple(project.select(terms)), start, end, force=force)
+
+
+def run_and_report(site: Site, request: Request, as_json: bool = False) -> bool:
+    """Return whether nothing is held and nothing has failed."""
+    with _progress_bar() as (on_start, on_progress):
+        build = launch(site, request, on_start, on_progress)
+    if as_json:
+        print_json(build.counts)
+    else:
+        rows = [
+            (
+                name,
+                *(
+                    f"{n:,}"
+                    for n in (
+                        *(totals.partitions[what] for what in _COLUMNS),
+                        totals.rows_in,
+                        totals.rows_out,
+                    )
+                ),
+            )
+            for name, totals in build.totals.items()
+        ]
+        print_table(("asset", *_COLUMNS, "rows in", "rows out"), rows, right=range(1, 8))
+    for line in [*_notices(build), *describe_troubles(site, request.assets)]:
+        complain(line) if as_json else say(f"\n{line}")
+    return not any(counts["held"] or counts["failed"] for counts in build.counts.values())
+
+
+def print_forecast(site: Site, request: Request, as_json: bool) -> None:
+    steps = list(forecast(site, Timeline(site), request))
+    if as_json:
+        print_json([{"asset": name, "partition": s.partition, "action": s.action, "why": s.why} for name, s in steps])
+        return
+    for (name, action, why), alike in groupby(steps, lambda item: (item[0], item[1].action, item[1].why)):
+        say(f"{action} {label(name, listed([step.partition for _, step in alike], 3))}: {why}")
+    if not steps:
+        say("Nothing would be built.")
+
+
+def _notices(build: Build) -> Iterator[str]:
+    for name, totals in build.totals.items():
+        asset = build.site.project.assets[name]
+        if asset.kind is Kind.FEED:
+            deliveries = build.timeline.deliveries(name)
+            yield from (f"{name}: {notice}" for notice in deliveries.notices[:5])
+            if not deliveries.files:
+                yield f"{name}: no file matches {build.site.project.settings.feeds[name].files}."
+        if totals.ignored_columns:
+            yield f"{name}: ignored the undeclared columns {listed(list(totals.ignored_columns), 20)}."
+
+
+@contextmanager
+def _progress_bar() -> Iterator[tuple[Callable[[int], None], Callable[[Progress], None]]]:
+    if not sys.stderr.isatty():
+        yield (lambda _: None), (lambda _: None)
+        return
+    from rich import console, progress
+
+    columns = (
+        *progress.Progress.get_default_columns()[:2],
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(*columns, console=console.Console(stderr=True), transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task("starting", total=None)
+
+        def advance(done: Progress) -> None:
+            bar.update(task, description=done.asset, advance=len(done.recorded) + len(done.kept) + len(done.waiting))
+
+        yield (lambda total: bar.update(task, total=total)), advance

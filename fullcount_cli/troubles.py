@@ -1,0 +1,29 @@
+"""Held and failed partitions in words: what happened, what readers get, and what to do next."""
+
+from collections.abc import Sequence
+
+from fullcount.advice import next_step, readers_get
+from fullcount.ledger.attempts import all_heads, attempts_by_id
+from fullcount.records import Attempt, Status
+from fullcount.site import Site
+from fullcount.wording import counted, label
+
+_MOST_PER_ASSET = 5
+
+
+def describe_troubles(site: Site, names: Sequence[str], most: int | None = _MOST_PER_ASSET) -> list[str]:
+    lines = []
+    for name, heads in all_heads(site.ledger, names).items():
+        ids = [
+            head.attempt_id for head in heads.values() if head.status in (Status.HELD, Status.FAILED, Status.WAITING)
+        ]
+        alike: dict[tuple[str, ...], list[Attempt]] = {}
+        for attempt in sorted(attempts_by_id(site.ledger, ids).values(), key=lambda attempt: attempt.partition):
+            alike.setdefault((attempt.status, *attempt.reasons), []).append(attempt)
+        for first, *others in list(alike.values())[:most]:
+            where = label(name, first.partition) + (f" and {len(others):,} more" if others else "")
+            sentences = [*first.reasons, readers_get(heads, first.partition), next_step(first)]
+            lines.append(f"{where} {first.status}: {' '.join(filter(None, sentences))}")
+        if most and (rest := sum(map(len, list(alike.values())[most:]))):
+            lines.append(f"{name}: {counted(rest, 'more partition')}. See `fullcount status {name}`.")
+    return lines

@@ -1,0 +1,28 @@
+import pytest
+from hypothesis import HealthCheck, settings
+from support.projects import ScratchProject, WarmPool
+
+from fullcount.workers.pool import Pool
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_outside_settings(monkeypatch):
+    for name in ("FULLCOUNT_PROJECT", "DAGSTER_HOME", "MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def warm_pool(tmp_path_factory):
+    pool = WarmPool(tmp_path_factory.mktemp("workers"), 2, ["orchestration_assets.tasks.datasets"])
+    yield pool
+    Pool.close(pool)
+
+
+@pytest.fixture
+def project(tmp_path, warm_pool):
+    return ScratchProject(tmp_path, warm_pool)
