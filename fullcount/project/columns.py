@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any, Self
 
 from pydantic import Field, TypeAdapter, ValidationError, model_validator
@@ -35,8 +36,13 @@ _PYTHON_TYPES: dict[ColumnType, type] = {
 }
 # The settings that judge values. All others decide how values are read.
 CONSTRAINTS = {"nullable", "min", "max", "values", "pattern"}
+NUMBER_TYPES = (ColumnType.INTEGER, ColumnType.FLOAT, ColumnType.DECIMAL)
+TIME_TYPES = (ColumnType.DATE, ColumnType.TIMESTAMP)
+# Times that are written as a count: of days as spreadsheets do, or of seconds or milliseconds since 1970.
+COUNTED_FORMATS = ("excel", "unix", "unix_ms")
 
 
+@lru_cache(maxsize=16_384)
 def folded(label: str) -> str:
     """Return the form in which labels are compared: case, spacing, `_` and `-` make no difference."""
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", label).casefold())
@@ -48,7 +54,8 @@ class Column(Section):
     aliases: Texts = ()
     required: bool = True
     multiline: bool = False
-    format: Texts = ()  # strptime formats, for dates and timestamps
+    format: Texts = ()  # for dates and timestamps: strptime formats, or one of COUNTED_FORMATS
+    unit: Texts = ()  # what may stand before or after a number, such as $ or kg
     scale: int = Field(default=9, ge=0, le=30)  # digits after the point, for decimals
     nullable: bool = True
     min: str | None = None
@@ -84,6 +91,30 @@ class Column(Section):
                 raise Mistake(f"This is not a regular expression: {error}.", "pattern") from None
         return self
 
+    @model_validator(mode="after")
+    def _spellings_fit_the_type(self) -> Self:
+        if self.unit and self.type not in NUMBER_TYPES:
+            raise Mistake("Only a column of numbers can have a unit.", "unit")
+        if self.format and self.type not in TIME_TYPES:
+            raise Mistake("Only a date or a timestamp can have a format.", "format")
+        for spelling in self.format:
+            if spelling not in COUNTED_FORMATS and not _reads_what_it_writes(spelling):
+                raise Mistake(
+                    f'`{spelling}` is not a format with a year. Write it like "%d/%m/%Y %H:%M", with %z and not %Z '
+                    f"for a zone, or choose from: {', '.join(COUNTED_FORMATS)}.",
+                    "format",
+                )
+        return self
+
+
+def _reads_what_it_writes(spelling: str) -> bool:
+    """strptime reads a zone's name and then drops it, so %Z would move the instant."""
+    sample = datetime(2001, 2, 3, tzinfo=UTC)
+    try:
+        return "%Z" not in spelling and datetime.strptime(sample.strftime(spelling), spelling).year == sample.year  # noqa: DTZ007
+    except (ValueError, re.error):
+        return False
+
 
 class Tabular(Section):
     """The declarations of an asset whose rows are checked."""
@@ -115,6 +146,6 @@ class Tabular(Section):
         if self.date_column and not self.pandera_model:
             self.require_columns("date_column", (self.date_column,))
         dated = self.columns.get(self.date_column or "")
-        if dated and dated.type not in (ColumnType.DATE, ColumnType.TIMESTAMP):
+        if dated and dated.type not in TIME_TYPES:
             raise Mistake(f"`{self.date_column}` must be a date or a timestamp.", "date_column")
         return self
