@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from functools import cached_property
 
 from fullcount.errors import UsageError
-from fullcount.inbox import Delivered, list_files
+from fullcount.inbox import Delivered, Listing, list_files
 from fullcount.ledger.attempts import key_ranges
 from fullcount.periods import UNPARTITIONED, Cadence, Calendar, Interval, interval_of
 from fullcount.project.feed import Feed
@@ -45,7 +45,8 @@ class Deliveries:
 class Timeline:
     """Looks at each inbox once, when it is first needed. Make a new one to look again."""
 
-    def __init__(self, site: Site, now: datetime | None = None) -> None:
+    def __init__(self, site: Site, now: datetime | None = None, *, reads_inboxes: bool = True) -> None:
+        self._reads_inboxes = reads_inboxes  # without them, it goes by the ledger alone
         self.now = now or datetime.now(UTC)
         self._project = site.project
         self._on_record = key_ranges(site.ledger)
@@ -94,7 +95,7 @@ class Timeline:
 
     def _look_at_inbox(self, name: str, feed: Feed) -> Deliveries:
         zone = self._project.zone
-        listing = list_files(self._project.root, feed, zone)
+        listing = list_files(self._project.root, feed, zone) if self._reads_inboxes else Listing([], [])
         if feed.every is None:
             return Deliveries(None, _with_data({UNPARTITIONED: listing.files}))
         dated = []

@@ -11,6 +11,7 @@ from fullcount.project.dataset import Dataset
 from fullcount.project.feed import Feed
 from fullcount.project.model import Model
 from fullcount.project.report import Report
+from fullcount.project.watching import Channels, Watchdog
 
 
 class Arrivals(Section):
@@ -33,6 +34,8 @@ class Settings(Section):
     reports: dict[Name, Report] = Field(default_factory=dict)
     schedules: dict[Cadence, str] = Field(default_factory=dict)  # cron; default: when each period closes
     arrivals: Arrivals = Field(default_factory=Arrivals)
+    alerts: Channels = ()
+    watchdog: Watchdog = Field(default_factory=Watchdog)
     workers: int | None = Field(default=None, ge=1)
     retention: Duration = timedelta(days=30)
 

@@ -6,6 +6,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from fullcount.project.base import Duration, Name, Section, one_or_many
+from fullcount.project.deadlines import FreshBy, WhenLate
 from fullcount.project.edges import Branch, Wait
 
 
@@ -23,6 +24,8 @@ class TaskSettings(Section):
     cache: bool = True
     wait_for: Annotated[tuple[Wait, ...], BeforeValidator(one_or_many)] = ()
     when: Branch | None = None
+    fresh_by: FreshBy | None = None
+    when_late: WhenLate | None = None  # in place of the action that its late inputs declare
 
     @property
     def is_reusable(self) -> bool:
