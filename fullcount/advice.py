@@ -1,5 +1,7 @@
 """What a held or failed partition means for readers, and what to do about it."""
 
+import shlex
+
 from fullcount.records import SCHEMA, Attempt, Head, Status
 from fullcount.wording import counted, label
 
@@ -27,3 +29,16 @@ def next_step(attempt: Attempt) -> str:
     if attempt.status is Status.HELD and all(problem.check == SCHEMA for problem in attempt.problems):
         return f"Correct the {'file' if attempt.sources else 'code'} or the declaration, then run again."
     return "Run again when that is mended." if attempt.status is Status.FAILED else ""
+
+
+def command_line(*words: str) -> str:
+    """Return a command that is safe to paste into a shell. The empty key of an unpartitioned asset is left out."""
+    return shlex.join(["fullcount", *filter(None, words)])
+
+
+def decision_command(verb: str, asset: str, partition: str, reason: str) -> str:
+    return command_line(verb, asset, partition, "--reason", reason)
+
+
+def rebuild_command(asset: str, partition: str) -> str:
+    return command_line("run", asset, *(("--from", partition, "--to", partition) if partition else ()), "--force")

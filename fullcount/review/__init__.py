@@ -1,0 +1,1 @@
+"""Looking back at what the ledger and the store hold, and putting it right."""

@@ -1,0 +1,25 @@
+from fullcount_cli.output import DECIDE, AssetName, PartitionKey, Reason, say
+
+PANEL = DECIDE
+
+
+def command(asset: AssetName, reason: Reason, key: PartitionKey = None) -> None:
+    """Withdraw a wrongly published partition and all that was built from it, at once."""
+    from fullcount.advice import decision_command
+    from fullcount.project.graph import Kind
+    from fullcount.review.withdrawing import retract
+    from fullcount.site import open_site
+    from fullcount.timeline import Timeline
+    from fullcount.wording import label, listed
+
+    with open_site() as site:
+        partition = Timeline(site).key(asset, key)
+        withdrawn = retract(site, asset, partition, reason)
+    say(f"Retracted {label(asset, partition)}. Readers no longer get it.")
+    if withdrawn:
+        say("These were built from it, and are withdrawn too. `fullcount run` rebuilds those that can do without it.")
+        for name, keys in withdrawn.items():
+            say(f"  {label(name, listed(sorted(keys), 3))}")
+    is_feed = site.project.assets[asset].kind is Kind.FEED
+    say("A different file will be checked as usual." if is_feed else "It is not built again until you restore it.")
+    say(f"To undo: {decision_command('restore', asset, partition, 'it was retracted by mistake')}")
