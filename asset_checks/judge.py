@@ -12,6 +12,7 @@ from fullcount.project.feed import Feed
 from fullcount.project.graph import Asset
 from fullcount.records import Attempt, Head, Problem, Result, Status
 from fullcount.site import Site
+from fullcount.withdrawal import withdrawals
 
 _READ_AHEAD = 64
 
@@ -23,6 +24,7 @@ class Judge:
         self._site, self._heads, self._calendar = site, heads, calendar
         self._feed = asset.spec if isinstance(asset.spec, Feed) else None
         self._accepted = {(d.partition, d.subject): d for d in decisions_on(site.ledger, asset.name, [ACCEPT])}
+        self._withdrawn = withdrawals(site.ledger, asset.name)
         self._served_keys = sorted(key for key, head in heads.items() if head.served_id)
         self._stored: dict[str, Result] = {}
         self._judged: dict[str, Result] = {}  # found fit to publish by this judge
@@ -36,6 +38,7 @@ class Judge:
         """Return the attempt as published or held."""
         result, key = attempt.result, attempt.partition
         problems, evidence = list(result.problems), dict(attempt.evidence)
+        problems += self._withdrawn[key].objections(result) if key in self._withdrawn else []
         if self._baseline and result.artifact:
             self._catch_up(key)
             problems += self._against_history(self._baseline, key, result) if not problems else []

@@ -1,13 +1,12 @@
 """A feed's published partitions, taken in key order, and the verdict that they give on the next one."""
 
 from collections import deque
-from collections.abc import Hashable
 from functools import partial
 
 from asset_checks.history import makeup
 from asset_checks.history.redelivery import MOST_LOST, worse_than_served
-from asset_checks.history.volume import Band, Volume, is_weekend, slot_function
-from fullcount.periods import Calendar, interval_of
+from asset_checks.history.volume import Band, Volume, is_weekend, slot_of
+from fullcount.periods import Cadence, Calendar, interval_of
 from fullcount.project.feed import Feed
 from fullcount.records import ROW_COUNT, Problem, Result
 from fullcount.store import Store
@@ -22,9 +21,8 @@ class Baseline:
     def __init__(self, feed: Feed, calendar: Calendar | None, store: Store) -> None:
         self._feed, self._calendar, self._store = feed, calendar, store
         self._volume = Volume(calendar, feed.history.tolerance) if calendar else None
-        self._slot_of = slot_function(calendar) if calendar else lambda _: None
         self._recent: deque[tuple[Result, bool]] = deque(maxlen=_RECENT)
-        self._by_slot: dict[Hashable, deque[Result]] = {}
+        self._by_slot: dict[tuple[int, int], deque[Result]] = {}
         self._holidays: set[int] = set()
         if calendar:
             for day in feed.holidays:
@@ -34,7 +32,7 @@ class Baseline:
         if self._calendar and self._volume and (period := self._calendar.period_of(partition)) not in self._holidays:
             self._volume.add(period, result.rows_out, is_new_level)
             self._recent.append((result, is_new_level))
-            self._by_slot.setdefault(self._slot_of(period), deque(maxlen=_ALIKE)).append(result)
+            self._by_slot.setdefault(slot_of(self._calendar, period), deque(maxlen=_ALIKE)).append(result)
 
     def band(self, partition: str) -> Band | None:
         if not (self._calendar and self._volume and self._feed.history.volume):
@@ -71,9 +69,9 @@ class Baseline:
         recent = [result for result, _ in self._recent]
         if not self._calendar or (period := self._calendar.period_of(partition)) in self._holidays:
             return makeup.Precedent(recent, [])
-        slot = self._slot_of(period)
+        slot = slot_of(self._calendar, period)
         # Who reports at weekends, or at night, is not known until one has been seen.
-        is_unknown = is_weekend(slot) or (self._calendar.cadence == "hour")
+        is_unknown = is_weekend(slot) or self._calendar.cadence is Cadence.HOUR
         alike = list(self._by_slot.get(slot, [] if is_unknown else recent))
         accepted = [result for result, is_new_level in self._recent if is_new_level]
         return makeup.Precedent(recent, [*accepted, *alike] if alike else [])

@@ -129,6 +129,7 @@ def record(
     Each comes with the head that was read before its inputs were. If the head has moved since, another
     attempt may have seen newer inputs, so this one is refused, and None stands in its place. So is one
     whose artifact is gone: clean-up deletes only inside a transaction, so it cannot go after this test.
+    And so is one whose input has been withdrawn while it ran.
     """
     if not entries:
         return []
@@ -140,12 +141,14 @@ def record(
             for head in _heads(connection, columns.asset == entries[0][0].asset, columns.partition.in_(chunk))
         }
         next_id, now = _newest_id(connection) + 1, time.time()
+        withdrawn = _withdrawn(connection, {pin for a, _ in entries for pinned in a.inputs for pin in pinned.pins})
         recorded: list[Attempt | None] = []
         heads: list[dict[str, object]] = []
         for attempt, seen in entries:
             artifact = attempt.result.artifact if attempt.status is Status.PUBLISHED else None
             has_moved = present.get(attempt.partition) != (seen.attempt_id if seen else None)
-            if has_moved or (artifact and not is_stored(artifact.name)):
+            lost_an_input = withdrawn and any(withdrawn.intersection(pinned.pins) for pinned in attempt.inputs)
+            if has_moved or lost_an_input or (artifact and not is_stored(artifact.name)):
                 recorded.append(None)
                 continue
             numbered = replace(attempt, id=next_id + len(heads))
@@ -155,6 +158,19 @@ def record(
             connection.execute(tables.attempts.insert(), [_row(attempt, now) for attempt in recorded if attempt])
             upsert(connection, tables.heads, heads)
     return recorded
+
+
+def _withdrawn(connection: Connection, pins: set[Pin]) -> set[Pin]:
+    """Return the pins that are no longer served, of partitions that have been absent."""
+    if not pins:
+        return set()
+    heads, attempts, keys = tables.heads.c, tables.attempts.c, [pin.partition for pin in pins]
+    absence = select(attempts.id).where(
+        attempts.asset == heads.asset, attempts.partition == heads.partition, attempts.status == Status.ABSENT
+    )
+    near = heads.asset.in_({pin.asset for pin in pins}), heads.partition.between(min(keys), max(keys))
+    served = {(h.asset, h.partition): h.served_artifact for h in _heads(connection, *near, absence.exists())}
+    return {pin for pin in pins if served.get((pin.asset, pin.partition), pin.artifact) != pin.artifact}
 
 
 def _heads(connection: Connection, *conditions: ColumnElement[bool]) -> Iterator[Head]:

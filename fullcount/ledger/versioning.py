@@ -31,9 +31,10 @@ def bring_up_to_date(ledger: "Ledger") -> None:
             with ledger.reading() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode=WAL")
         with ledger.writing() as connection:
-            if _revision(connection):
+            found = _revision(connection)  # another process may have come first
+            if found and found != REVISION:
                 migrate(connection)
-            else:
+            elif not found:
                 all_tables().create_all(connection, checkfirst=False)
                 _version.create(connection)
                 connection.execute(_version.insert().values(version_num=REVISION))

@@ -1,17 +1,24 @@
 """The top level of the project file."""
 
+import keyword
 from datetime import timedelta
-from typing import Any
+from typing import Any, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from fullcount.periods import Cadence
-from fullcount.project.base import Duration, Name, Section, Zone
+from fullcount.project.base import Duration, Mistake, Name, Section, Zone
 from fullcount.project.dataset import Dataset
 from fullcount.project.feed import Feed
 from fullcount.project.model import Model
 from fullcount.project.report import Report
 from fullcount.project.watching import Channels, Watchdog
+from fullcount.records import ROW_COUNT, SCHEMA
+
+# Dagster refuses these as names, and names each check's output ASSET_CHECK.
+_RESERVED = {*keyword.kwlist, "context", "conf", "config", "meta", "input", "output", "type"}
+_RESERVED |= {"int", "str", "float", "bool", "dict", "arg_dict", "input_arg_dict", "output_arg_dict"}
+_SECTIONS = ("feeds", "datasets", "models", "reports")
 
 
 class Arrivals(Section):
@@ -39,7 +46,15 @@ class Settings(Section):
     workers: int | None = Field(default=None, ge=1)
     retention: Duration = timedelta(days=30)
 
-    @field_validator("feeds", "datasets", "models", "reports", mode="before")
+    @field_validator(*_SECTIONS, mode="before")
     @classmethod
     def _may_be_left_empty(cls, value: Any) -> Any:
         return {} if value is None else value
+
+    @model_validator(mode="after")
+    def _names_suit_dagster(self) -> Self:
+        sections = {name: section for section in _SECTIONS for name in getattr(self, section)}
+        taken = _RESERVED | {f"{name}_{check}" for name in sections for check in (SCHEMA, ROW_COUNT)}
+        for name in taken & sections.keys():
+            raise Mistake(f"Dagster keeps the name `{name}` for itself. Choose another.", sections[name], name)
+        return self

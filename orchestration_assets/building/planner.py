@@ -90,6 +90,8 @@ class Planner:
         if isinstance(found, Unready):
             if found.is_final:
                 return self._note(key, Ruling({}, Status.ABSENT, found.reason))
+            if head and head.status == Status.ABSENT:  # its input is awaited again, so it is too
+                return self._note(key, Ruling({}, Status.WAITING, found.reason))
             return Step(key, head, Action.WAIT, why=found.reason)
         if found is None and head is None:
             return Step(key, head, Action.WAIT, why="No file has arrived.")

@@ -4,6 +4,7 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
     AssetCheckEvaluationTargetMaterializationData as CheckTarget,
 )
 from dagster._core.definitions.assets.job.asset_job import IMPLICIT_ASSET_JOB_NAME as ASSET_JOB
+from dagster._core.errors import DagsterExecutionInterruptedError
 from dagster._core.events import (
     AssetMaterializationPlannedData,
     AssetObservationData,
@@ -22,6 +23,7 @@ __all__ = [
     "AssetObservationData",
     "CheckTarget",
     "ConsolidatedSqliteEventLogStorage",
+    "DagsterExecutionInterruptedError",
     "SqlEventLogStorageTable",
     "SqliteRunStorage",
     "StepMaterializationData",

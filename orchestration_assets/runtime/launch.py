@@ -3,7 +3,6 @@
 import uuid
 from collections.abc import Callable
 
-from fullcount.errors import FullcountError
 from fullcount.ledger.reported import unreported
 from fullcount.presence import dead_runs
 from fullcount.site import Site
@@ -37,31 +36,7 @@ def launch(
 
 
 def _execute(build: Build, selected: list[str]) -> None:
-    import dagster as dg
-
-    from orchestration_assets.assets import TRIGGER_TAG, project_assets
-    from orchestration_assets.runtime.recovery import close_dead_runs
-    from sensors.selection import selection_for
+    from orchestration_assets.runtime.in_process import execute
 
     with open_instance(build.site.project) as instance:
-        close_dead_runs(build.site, instance)
-        if not selected:
-            return
-        assets, checks = selection_for(build.site.project, selected)
-        result = (
-            dg.Definitions(assets=[project_assets(build.site, build.timeline, build)])
-            .resolve_implicit_global_asset_job_def()
-            .get_subset(asset_selection=set(assets), asset_check_selection=set(checks))
-            .execute_in_process(
-                run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
-                instance=instance,
-                raise_on_error=False,
-                run_id=build.run_id,
-                tags={TRIGGER_TAG: build.request.trigger},
-            )
-        )
-    if build.error:
-        raise build.error
-    if not build.is_complete:
-        failures = [str(event.step_failure_data.error) for event in result.all_events if event.is_step_failure]
-        raise FullcountError(f"Dagster could not run the assets: {' '.join(failures)}")
+        execute(build, selected, instance)
