@@ -1,0 +1,149 @@
+import pytest
+from support.projects import DAY, daily_feed, days
+
+NAMES = {"files": "names.csv", "columns": {"id": "text", "name": "text"}}
+
+
+def declare(project, **datasets):
+    project.declare(feeds={"orders": daily_feed(history={"volume": False}), "names": NAMES}, datasets=datasets)
+
+
+def test_sql_reads_the_same_partition_and_a_whole_table(project):
+    project.write("sql/named.sql", "SELECT name, n, $partition_date AS day FROM orders JOIN names USING (id);\n")
+    declare(project, named={"sql": "sql/named.sql", "inputs": ["orders", "names"]})
+    project.write("names.csv", "id,name\na,Alpha\nb,Beta\n")
+    project.deliver("2025-03-04", "id,n\na,1\n")
+    project.deliver("2025-03-05", "id,n\nb,2\n")
+
+    project.build()
+
+    assert project.query("FROM named ORDER BY n") == [
+        ("Alpha", 1, "2025-03-04", "2025-03-04"),
+        ("Beta", 2, "2025-03-05", "2025-03-05"),
+    ]
+
+
+def test_python_gets_frames_by_name_and_can_import_the_projects_modules(project):
+    project.write("helpers/rates.py", "RATE = 3\n")
+    project.write(
+        "sensors.py",
+        "from helpers.rates import RATE\n\n"
+        "def totals(orders, partition, bonus):\n"
+        "    print('noise')\n"
+        "    return orders.groupby('day').agg(total=('n', 'sum')).mul(RATE).add(bonus).assign(key=partition)\n",
+    )
+    feed = daily_feed(columns={"day": "date", "n": "integer"})
+    dataset = {"python": "sensors.py:totals", "inputs": ["orders"], "params": {"bonus": 1}}
+    project.declare(feeds={"orders": feed}, datasets={"totals": dataset})
+    project.deliver(DAY, f"day,n\n{DAY},9007199254740993\n{DAY},\n")
+
+    process = project.spawn("run", "--json", stderr=None)
+
+    assert process.communicate()[0].startswith('{"orders"')
+    assert project.query("SELECT day, total, key FROM totals") == [(DAY, 9007199254740993 * 3 + 1, DAY)]
+
+
+def test_nothing_is_built_from_a_held_day_and_the_other_days_go_ahead(project):
+    declare(project, copy={"sql": "FROM orders", "inputs": ["orders"]})
+    first, second, third = days(3)
+    for day, content in ((first, 2), (second, "id,n\na,x\n"), (third, 2)):
+        project.deliver(day, content)
+
+    project.build()
+
+    assert project.served("copy") == {first: 2, third: 2}
+    assert project.reasons("copy", second) == f"Waits for orders {second} (held)."
+
+
+def test_a_window_with_a_hole_waits_unless_gaps_are_allowed(project):
+    sql = "SELECT count(DISTINCT _partition) AS days FROM orders"
+    declare(
+        project,
+        strict={"sql": sql, "inputs": [{"asset": "orders", "window": 3}]},
+        lenient={"sql": sql, "inputs": [{"asset": "orders", "window": 3, "allow_gaps": True}]},
+    )
+    week = days(7)
+    for day in (*week[:3], *week[4:]):
+        project.deliver(day, 1)
+
+    project.build(last=week[-1])
+
+    assert project.query("SELECT _partition, days FROM strict ORDER BY 1") == [(week[2], 3), (week[6], 3)]
+    assert [row[0] for row in project.query("SELECT days FROM lenient ORDER BY _partition")] == [1, 2, 3, 2, 2, 2, 3]
+
+
+def test_a_monthly_dataset_rolls_up_whole_months_only(project):
+    declare(project, monthly={"sql": "SELECT count(*) AS n FROM orders", "inputs": ["orders"], "every": "month"})
+    for day in days(35, "2025-01-29"):
+        project.deliver(day, 1)
+
+    project.build()
+
+    assert project.query("SELECT _partition, n FROM monthly") == [("2025-02-01", 28)]
+
+
+@pytest.mark.parametrize(
+    ("names", "rule", "reason"),
+    [
+        ("a,A\n", "equal", "2 rows of orders went in and 1 came out"),
+        ("a,A\na,A2\nb,B\n", "equal", "a join on a key that repeats"),
+        ("a,A\n", {"at_least": "90%"}, "at least 90%"),
+    ],
+)
+def test_a_join_that_drops_or_multiplies_rows_is_held(project, names, rule, reason):
+    declare(project, named={"sql": "FROM orders JOIN names USING (id)", "inputs": ["orders", "names"], "rows": rule})
+    project.write("names.csv", f"id,name\n{names}")
+    project.deliver(DAY, "id,n\na,1\nb,2\n")
+
+    assert project.build()["named"] == {"held": 1}
+    assert reason in project.reasons("named", DAY)
+
+
+@pytest.mark.parametrize(
+    ("sql", "reason"),
+    [
+        ("SELECT n / 2 AS n FROM orders", "row 1, column n: '0.5' is not an integer"),
+        ("SELECT -n AS n FROM orders", "is below the minimum"),
+        ("SELECT id FROM orders", "The result lacks n"),
+        ("SELECT n FROM orders WHERE n > 9", "It has no rows"),
+    ],
+)
+def test_a_dataset_takes_the_same_declarations_and_checks(project, sql, reason):
+    declare(project, out={"sql": sql, "inputs": ["orders"], "columns": {"n": {"type": "integer", "min": 0}}})
+    project.deliver(DAY, "id,n\na,1\n")
+
+    assert project.build()["out"] == {"held": 1}
+    assert reason in project.reasons("out", DAY)
+
+
+def test_a_pivot_works(project):
+    declare(project, wide={"sql": "PIVOT (SELECT id, n FROM orders) ON id USING sum(n)", "inputs": ["orders"]})
+    project.deliver(DAY, "id,n\na,1\nb,2\n")
+
+    project.build()
+
+    assert project.query("SELECT a, b FROM wide") == [(1, 2)]
+
+
+def test_a_bug_fails_with_its_line_and_the_last_good_version_stays(project):
+    project.write("steps.py", "def out(orders):\n    return orders\n")
+    declare(project, out={"python": "steps.py:out", "inputs": ["orders"]})
+    project.deliver(DAY, 2)
+    project.build()
+    project.write("steps.py", "def out(orders):\n    return orders['nope']\n")
+
+    called = project.call("run")
+
+    assert called.status == 1
+    assert "steps.py line 2: KeyError: 'nope'" in called.out
+    assert "Traceback" not in called.text
+    assert project.served("out") == {DAY: 2}
+
+
+def test_a_dataset_can_be_run_alone_from_its_stored_inputs(project):
+    declare(project, copy={"sql": "FROM orders", "inputs": ["orders"]})
+    file = project.deliver(DAY, 2)
+    project.build("orders")
+    file.unlink()
+
+    assert project.json("run", "copy") == {"copy": {"built": 1, "reused": 0, "held": 0, "failed": 0}}
