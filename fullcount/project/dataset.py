@@ -10,6 +10,7 @@ from fullcount.periods import Cadence
 from fullcount.project.base import Mistake, Parameters, Reference, Section, Share, Texts, one_or_many
 from fullcount.project.columns import Tabular
 from fullcount.project.inputs import Inputs
+from fullcount.project.job import Job
 from fullcount.project.task import TaskSettings
 
 
@@ -52,15 +53,22 @@ class Computed(TaskSettings):
 class Dataset(Computed, Tabular):
     sql: str | None = None
     python: Reference | None = None
+    job: Job | None = None
     inputs: Inputs = ()
     every: Cadence | None = None
     rows: RowRule | None = None
 
+    @property
+    def states_its_size(self) -> bool:
+        return self.rows is not None or "min_rows" in self.model_fields_set
+
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if [self.sql, self.python].count(None) != 1:
-            raise Mistake("A dataset needs exactly one of `sql` and `python`.")
+        if [self.sql, self.python, self.job].count(None) != 2:
+            raise Mistake("A dataset needs exactly one of `sql`, `python` and `job`.")
         names = [item.name for item in self.inputs]
+        if self.job:
+            self.job.check_placeholders([*self.params, *(f"inputs.{name}" for name in names)])
         if self.rows and not names:
             raise Mistake("`rows` compares with an input, and there is none.", "rows")
         if self.rows and self.rows.of and self.rows.of not in names:
