@@ -1,0 +1,39 @@
+from typing import Annotated
+
+import typer
+
+from fullcount_cli.output import OPERATE, Json, print_json, say
+
+PANEL = OPERATE
+
+
+def command(
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be removed.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Remove what nothing published, held, pinned, running or within `retention` refers to. Runs may go on."""
+    from rich.filesize import decimal
+
+    from fullcount.outlets import refresh_outlets
+    from fullcount.review.collecting import find_garbage, remove_garbage
+    from fullcount.review.leftovers import clear_scans, find_leftovers, remove_leftovers
+    from fullcount.site import open_site
+    from fullcount.wording import counted
+
+    with open_site() as site:
+        garbage, leftovers = find_garbage(site), find_leftovers(site)
+        sizes, scans = garbage.sizes, clear_scans(site, dry_run)
+        if not dry_run:
+            refresh_outlets(site)  # after a crash, the warehouse may still point at old versions
+            sizes = remove_garbage(site, garbage)
+            remove_leftovers(leftovers)
+    if as_json:
+        removed = {"artifacts": list(sizes), "bytes": sum(sizes.values()), "leftovers": leftovers, "scans": scans}
+        print_json({"dry_run": dry_run, **removed})
+        return
+    say(
+        f"{'Would remove' if dry_run else 'Removed'} {counted(len(sizes), 'artifact')} "
+        f"({decimal(sum(sizes.values()))}), {counted(len(leftovers), 'leftover')} of stopped runs "
+        f"and {counted(scans, 'cached scan')}."
+    )
+    say(f"A replaced version is kept for {str(site.project.settings.retention).removesuffix(', 0:00:00')}.")
