@@ -1,5 +1,6 @@
 """Run a reader's query over what the ledger says is published."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -7,6 +8,9 @@ from datetime import datetime
 import duckdb
 
 from fullcount.errors import FullcountError, UsageError
+from fullcount.freshness.lateness import Lateness
+from fullcount.freshness.marks import stale_notes
+from fullcount.freshness.schedule import promised
 from fullcount.site import Site
 from fullcount.sql import connect
 from fullcount.views import create_views, past_view_queries, view_names, view_queries
@@ -20,6 +24,13 @@ def moment_of(text: str, site: Site) -> datetime:
     except ValueError:
         raise UsageError(f"`{text}` is not a time. Write it like 2025-03-05T07:00, in the project's zone.") from None
     return moment if moment.tzinfo else moment.replace(tzinfo=site.project.zone)
+
+
+def lateness_notes(site: Site, sql: str) -> list[str]:
+    """Return a sentence for each late table that the query names."""
+    words = set(re.findall(r"\w+", sql.lower()))
+    names = [name for name in site.project.tables if name.lower() in words]
+    return stale_notes(Lateness(site), names) if names and promised(site.project) else []
 
 
 @contextmanager

@@ -7,14 +7,16 @@ import duckdb
 from sqlalchemy import select
 
 from fullcount.errors import FullcountError
+from fullcount.freshness.lateness import Lateness
+from fullcount.freshness.marks import Freshness, freshness_of
 from fullcount.ledger import tables
 from fullcount.ledger.attempts import all_heads, served_at
 from fullcount.records import PARTITION_COLUMN
 from fullcount.site import Site
-from fullcount.sql import identifier, parquet_scan, select_pins
+from fullcount.sql import identifier, literal, parquet_scan, select_pins
 from fullcount.wording import label, listed
 
-QUARANTINE = "_quarantine"
+QUARANTINE, FRESHNESS = "_quarantine", "_freshness"
 QUARANTINE_COLUMNS = {
     "asset": "VARCHAR",
     "file": "VARCHAR",
@@ -28,7 +30,7 @@ QUARANTINE_COLUMNS = {
 
 
 def view_names(site: Site) -> list[str]:
-    return [*site.project.tables, QUARANTINE]
+    return [*site.project.tables, QUARANTINE, FRESHNESS]
 
 
 def view_queries(site: Site, names: Iterable[str]) -> dict[str, str]:
@@ -40,6 +42,8 @@ def view_queries(site: Site, names: Iterable[str]) -> dict[str, str]:
         queries[name] = select_pins(site.store, pins, site.project.assets[name].columns)
     if QUARANTINE in wanted:
         queries[QUARANTINE] = _quarantine_query(site)
+    if FRESHNESS in wanted:
+        queries[FRESHNESS] = _freshness_query(freshness_of(Lateness(site), site.project.assets))
     return queries
 
 
@@ -72,3 +76,19 @@ def _quarantine_query(site: Site) -> str:
     if names:
         return f"SELECT * FROM {parquet_scan(site.store.paths(names))}"
     return f"SELECT {', '.join(f'NULL::{kind} AS {name}' for name, kind in QUARANTINE_COLUMNS.items())} WHERE false"
+
+
+def _freshness_query(assets: list[Freshness]) -> str:
+    """`is_late` goes by the reader's clock, so the view turns late with nothing else running."""
+    rows = []
+    for item in assets:
+        debt = item.awaited
+        terms = (label(debt.asset, debt.partition), debt.due.isoformat(), debt.action) if debt else (None,) * 3
+        rows.append(", ".join(literal(text) if text else "NULL" for text in (item.asset, item.newest, *terms)))
+    values = ", ".join(f"({row})" for row in rows or [", ".join(["NULL"] * 5)])
+    return (
+        "SELECT asset::VARCHAR AS asset, coalesce(due::TIMESTAMPTZ <= now(), false) AS is_late, "
+        "newest::VARCHAR AS newest_partition, awaited::VARCHAR AS waits_for, due::TIMESTAMPTZ AS due_at, "
+        f"action::VARCHAR AS when_late FROM (VALUES {values}) AS t(asset, newest, awaited, due, action) "
+        "WHERE asset IS NOT NULL"
+    )

@@ -5,7 +5,7 @@ from itertools import groupby
 
 from fullcount.branching import OUTCOMES, outcome_counts
 from fullcount.site import Site
-from fullcount.status import Standing, State
+from fullcount.status import DAY_OFF, Standing, State
 from fullcount.wording import label
 from fullcount_cli.output import print_table, say
 from fullcount_cli.troubles import describe_troubles
@@ -34,6 +34,7 @@ def _summary(name: str, standings: list[Standing]) -> list[str]:
 
 def _notes(site: Site, name: str, standings: list[Standing], in_full: bool) -> list[str]:
     branch = site.project.assets[name].spec.when
+    standings = [standing for standing in standings if DAY_OFF not in standing.reasons]
     # What a branch has ruled out is counted below, and is no gap to look into.
     runs = groupby(standings, lambda s: s.state is State.MISSING and (in_full or not branch or not s.is_absent))
     gaps = [list(group) for is_gap, group in runs if is_gap]

@@ -19,10 +19,12 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Read published data with SQL."""
-    from fullcount.querying import moment_of, query
+    from fullcount.querying import lateness_notes, moment_of, query
     from fullcount.site import open_site
 
     with open_site() as site, query(site, sql, moment_of(as_of, site) if as_of else None) as cursor:
+        for note in [] if as_of else lateness_notes(site, sql):
+            complain(note)
         names = [column[0] for column in cursor.description]
         if as_json:
             _print_objects(_distinct(names), cursor)

@@ -11,7 +11,7 @@ def command(
     assets: Annotated[list[str] | None, typer.Argument(metavar="[ASSET]...", help="Default: all.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Show which partitions are published, held, failed or missing, and why."""
+    """Show which partitions are published, held, failed, missing or late, and why."""
     from fullcount.site import open_site
     from fullcount.status import State, standings
     from fullcount.timeline import Timeline
@@ -24,5 +24,5 @@ def command(
             print_json([standing._asdict() | {"partition": standing.partition or None} for standing in found])
         else:
             print_overview(site, names, found, in_full=bool(assets))
-    if any(standing.state in (State.HELD, State.FAILED) for standing in found):
+    if any(standing.state in (State.HELD, State.FAILED) or standing.is_late for standing in found):
         raise typer.Exit(TROUBLE)

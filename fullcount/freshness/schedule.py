@@ -1,0 +1,134 @@
+"""What each asset owes, and by when. It goes by the ledger, so a file that no run has loaded counts for nothing."""
+
+from collections.abc import Callable, Iterator, Set
+from datetime import datetime
+from functools import cache
+from typing import NamedTuple
+
+from fullcount.freshness.clock import Promise
+from fullcount.ledger.coverage import has_heads, settled_keys
+from fullcount.periods import Calendar
+from fullcount.project.deadlines import WhenLate
+from fullcount.project.feed import Feed
+from fullcount.project.graph import Project
+from fullcount.project.inputs import Input
+from fullcount.site import Site
+from fullcount.timeline import Timeline, window_of
+
+_FURTHEST = 800  # periods that are searched for one that is not a day off
+
+
+class Debt(NamedTuple):
+    """A partition that is awaited. It is late from `due` on."""
+
+    due: datetime
+    asset: str
+    partition: str
+    action: WhenLate
+
+
+def promised(project: Project) -> list[str]:
+    return [name for name, asset in project.assets.items() if asset.spec.fresh_by]
+
+
+@cache
+def _namer(calendar: Calendar) -> Callable[[int], str]:
+    """Assets share calendars, and spelling a key takes longer than all else that is done with it."""
+    return cache(calendar.key)
+
+
+class Schedule:
+    """One reading of the ledger, at the timeline's moment."""
+
+    def __init__(self, site: Site, timeline: Timeline) -> None:
+        self.site, self.timeline, self.now = site, timeline, timeline.now
+        self._assets = site.project.assets
+        self.promises = {
+            name: Promise(name, asset.spec.fresh_by, asset.spec.holidays if isinstance(asset.spec, Feed) else ())
+            for name, asset in self._assets.items()
+            if asset.spec.fresh_by
+        }
+        self.periods, self.settled = cache(self._periods), cache(self._settled)
+        self.is_off, self.debt = cache(self._is_off), cache(self._debt)
+        self._is_unseen = cache(self._has_no_beginning)
+
+    def calendar(self, name: str) -> Calendar:
+        span = self.timeline.span(name)
+        assert span
+        return span.calendar
+
+    def followed(self, name: str) -> list[Input]:
+        """Return the inputs of which each partition of the asset reads its own stretch."""
+        asset = self._assets[name]
+        return [i for i in asset.inputs if asset.cadence and i.follows_partition and self._assets[i.asset].cadence]
+
+    def lacking(self, name: str, periods: range, present: Set[str]) -> Iterator[int]:
+        """Yield, in order, those of the periods that are owed and are not among the keys present."""
+        owed, key = self.periods(name), _namer(self.calendar(name))
+        for period in range(max(periods.start, owed.start), min(periods.stop, owed.stop)):
+            if key(period) not in present and not self.is_off(name, period):
+                yield period
+
+    def under(self, promise: Promise, name: str, period: int) -> Debt:
+        calendar = self.calendar(name)
+        return Debt(promise.deadline(calendar, period), name, _namer(calendar)(period), promise.terms.when_late)
+
+    def _periods(self, name: str) -> range:
+        """Return the periods that the asset owes, from its first until well into the future."""
+        span = self.timeline.span(name)
+        assert span
+        start, stop = span.periods.start, span.periods.stop
+        if (promise := self.promises.get(name)) and self._is_unseen(name):
+            # Nothing says when it should have begun, so it owes the last period that was due.
+            last = span.calendar.period_at(self.now - promise.terms.delay)
+            earlier = range(min(last, stop - 1), min(last, stop) - _FURTHEST, -1)
+            due = (p for p in earlier if promise.deadline(span.calendar, p) <= self.now and not self.is_off(name, p))
+            start = next(due, start)
+        return range(start, stop if span.closed else max(start, stop) + _FURTHEST)
+
+    def _has_no_beginning(self, name: str) -> bool:
+        spec = self._assets[name].spec
+        if isinstance(spec, Feed):
+            return not spec.start and not has_heads(self.site.ledger, name)
+        return any(self._is_unseen(item.asset) for item in self.followed(name))
+
+    def _settled(self, name: str) -> set[str]:
+        promise, asset = self.promises.get(name), self._assets[name]
+        keys = settled_keys(self.site.ledger, name, bool(promise and asset.is_table and not promise.terms.allow_empty))
+        # A window that allows gaps is built without its newest input, which makes it a green run on old data.
+        for item in (item for item in self.followed(name) if promise and item.allow_gaps):
+            own, upstream = self.calendar(name), self.calendar(item.asset)
+            for period in self.lacking(item.asset, self.periods(item.asset), self.settled(item.asset)):
+                if upstream.start(period) > self.now:
+                    break
+                keys.discard(_namer(own)(own.period_at(upstream.start(period))))
+        return keys
+
+    def _is_off(self, name: str, period: int) -> bool:
+        """A partition is also excused when it cannot be built, because an input has the day off."""
+        if (promise := self.promises.get(name)) and promise.excuses(self.calendar(name), period):
+            return True
+        return any(
+            all(self.is_off(item.asset, upstream) for upstream in self._own_stretch(name, period, item))
+            for item in self.followed(name)
+            if not item.allow_gaps
+        )
+
+    def _debt(self, name: str, period: int) -> Debt | None:
+        """Return the terms of one partition: those promised, or else those of the last input that it needs."""
+        if promise := self.promises.get(name):
+            return self.under(promise, name, period)
+        inherited = []
+        for item in self.followed(name):
+            owed = (p for p in reversed(self._own_stretch(name, period, item)) if not self.is_off(item.asset, p))
+            if (last := next(owed, None)) is not None and (debt := self.debt(item.asset, last)):
+                inherited.append(debt)
+        if not inherited:
+            return None
+        calendar = self.calendar(name)
+        due = max(calendar.start(period + 1), *(debt.due for debt in inherited))
+        action = self._assets[name].spec.when_late or max((debt.action for debt in inherited), key=list(WhenLate).index)
+        return Debt(due, name, _namer(calendar)(period), action)
+
+    def _own_stretch(self, name: str, period: int, item: Input) -> range:
+        return window_of(self.calendar(name), period, self.calendar(item.asset), None)

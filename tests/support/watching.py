@@ -1,0 +1,74 @@
+"""A webhook receiver on loopback, and the watchdog's view of a scratch project at a chosen time."""
+
+import json
+import threading
+from contextlib import contextmanager
+from datetime import UTC, date, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from fullcount.freshness.lateness import Lateness
+from fullcount.site import open_site
+
+
+def at(text):
+    moment = datetime.fromisoformat(text)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def ago(days):
+    return str(date.today() - timedelta(days))
+
+
+def overdue(project, asset, when):
+    with open_site(project.root) as site:
+        return [debt.partition for debt in Lateness(site, at(when)).overdue(asset)]
+
+
+def awaited(project, asset, when="2025-03-20"):
+    """What has not reached the asset's readers: its name, when it is due, and the action."""
+    with open_site(project.root) as site:
+        debts = Lateness(site, at(when)).debts(asset)
+    return [(f"{debt.asset} {debt.partition}".strip(), f"{debt.due:%m-%d %H:%M}", debt.action) for debt in debts]
+
+
+class Receiver(ThreadingHTTPServer):
+    """Keeps what is posted to it. While `is_down`, it answers 503 and keeps nothing."""
+
+    is_down = False
+    reply = b"OK"
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.requests = []
+        self.address = f"127.0.0.1:{self.server_port}"
+        self.url = f"json://{self.address}"
+
+    def messages(self, path="/"):
+        return [json.loads(body) for where, body in self.requests if where == path]
+
+    def titles(self, path="/"):
+        return [message["title"] for message in self.messages(path)]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if not self.server.is_down:
+            self.server.requests.append((self.path, body))
+        self.send_response(503 if self.server.is_down else 200)
+        self.send_header("Content-Length", str(len(self.server.reply)))
+        self.end_headers()
+        self.wfile.write(self.server.reply)
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def receiving():
+    with Receiver() as server:
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
