@@ -63,10 +63,11 @@ class Pinned:
     asset: str
     pins: tuple[Pin, ...]
     gaps: tuple[str, ...] = ()  # partitions of the window that are allowed to be absent, and are
+    metadata: dict[str, Any] = field(default_factory=dict)  # the values that were asked for, of the newest partition
 
     @property
     def digest(self) -> str:
-        return digest_of([(pin.partition, pin.artifact) for pin in self.pins])
+        return digest_of([*((pin.partition, pin.artifact) for pin in self.pins), *self.metadata.items()])
 
     @property
     def rows(self) -> int:

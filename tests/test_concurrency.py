@@ -90,7 +90,8 @@ def test_a_run_that_is_stopped_leaves_no_worker_and_no_open_run_and_the_next_one
     project.write(
         "steps.py",
         "import os, pathlib, time\ndef copy(orders):\n"
-        "    if not os.path.exists('pid'):\n        pathlib.Path('pid').write_text(str(os.getpid()))\n        time.sleep(600)\n"
+        "    if not os.path.exists('pid'):\n        pathlib.Path('pid').write_text(str(os.getpid()))\n"
+        "        time.sleep(600)\n"
         "    return orders\n",
     )
     project.declare(

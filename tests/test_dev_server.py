@@ -41,8 +41,8 @@ def test_a_backfill_from_the_ui_shows_one_held_day_among_published_days_with_its
         page.goto(f"{url}/assets/orders?view=partitions&partition={short}")
         page.get_by_text("Materialized (15)").wait_for()
         page.get_by_text("Failed (1)").wait_for()
+        page.get_by_text("Checks", exact=True).click()
         page.get_by_text("It has 300 rows, 70% short").first.wait_for()
-        page.screenshot(path=project.root / "held.png")
 
     assert [day for day, state in project.states("orders").items() if state != "published"] == [short]
     assert len(runs_of(project)) <= 3

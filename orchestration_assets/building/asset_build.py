@@ -13,7 +13,7 @@ from fullcount.assignment import Assignment
 from fullcount.ledger.attempts import record
 from fullcount.ledger.caches import remember_scans
 from fullcount.project.graph import Kind
-from fullcount.records import Attempt, Head, Status, Work
+from fullcount.records import Attempt, Head, Result, Status, Work
 from fullcount.site import Site
 from fullcount.timeline import Timeline
 from fullcount.workers.pool import Pool
@@ -164,6 +164,10 @@ class AssetBuild:
             retried=tuple(failed.error or "" for failed in earlier),
         )
         if last.error is not None:
+            from fullcount.jobs.journal import job_details, newest_series
+
+            jobs = newest_series(self._site.ledger, attempt.asset, attempt.partition, attempt.key)
+            attempt = replace(attempt, result=Result(details=job_details(jobs)))
             return replace(attempt, note=f"{last.error}{f' ({len(tries)} tries)' if earlier else ''}")
         result, was_computed = last.value
         return replace(attempt, result=result, work=Work.BUILT if was_computed else Work.REAUDITED)

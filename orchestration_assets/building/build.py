@@ -1,5 +1,6 @@
 """One run over the requested assets."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -120,8 +121,17 @@ def open_build(site: Site, request: Request, run_id: str, pool: Pool | None = No
             ending = Ending.FINISHED
         finally:
             workers.close()
+            _see_to_jobs(site, run_id, ending)
             refresh_outlets(site)
             end_run(site.ledger, run_id, ending, build.counts)
+
+
+def _see_to_jobs(site: Site, run_id: str, ending: Ending) -> None:
+    if any(dataset.job for dataset in site.project.settings.datasets.values()):
+        from fullcount.jobs.aftermath import after_run
+
+        for warning in after_run(site.ledger, run_id, ending is Ending.INTERRUPTED):
+            print(warning, file=sys.stderr)
 
 
 def _outcome(attempt: Attempt) -> str:

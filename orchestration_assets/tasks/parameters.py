@@ -12,4 +12,6 @@ def parameters_of(assignment: Assignment, spec: Computed) -> dict[str, Any]:
         start = assignment.interval.start.astimezone(assignment.zone)
         end = assignment.interval.end.astimezone(assignment.zone)
         values |= {"partition_date": start.date(), "partition_start": start, "partition_end": end}
+    for pinned in assignment.inputs:
+        values |= {f"{pinned.name}_{name}": value for name, value in pinned.metadata.items()}
     return values | spec.params
