@@ -57,6 +57,7 @@ class Column(Section):
     format: Texts = ()  # for dates and timestamps: strptime formats, or one of COUNTED_FORMATS
     unit: Texts = ()  # what may stand before or after a number, such as $ or kg
     scale: int = Field(default=9, ge=0, le=30)  # digits after the point, for decimals
+    drop_nanoseconds: bool = False  # timestamps hold microseconds
     nullable: bool = True
     min: str | None = None
     max: str | None = None

@@ -43,7 +43,7 @@ class Reading(Section):
     null_values: Texts = ()  # besides the usual ones; never in text columns
     trim: bool = False  # text loses the spaces around it, and its accents are composed
     total_row: TotalRow | None = None
-    keep_total_row: bool = False  # a last row that looks like a total is data
+    keep_last_row: bool = False  # it is data, though it looks like a total or a footnote
     footnotes: Texts = ()  # how they begin
     trailer: str | None = None  # the last line, with {rows} for the count and * for anything
 

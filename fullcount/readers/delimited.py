@@ -1,97 +1,85 @@
-"""CSV, read in blocks that end where a record does."""
+"""CSV and its relatives, read in blocks that end where a record does."""
 
-import codecs
-import csv
-import io
-import re
 from collections.abc import Iterator
-from typing import IO
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv
 
-from fullcount.errors import BadInput, DamagedInput
+from fullcount.errors import DamagedInput
 from fullcount.project.feed import Feed
-from fullcount.readers.header import match_columns
-from fullcount.readers.rows import Rejected, Rows, Tally, place
-from fullcount.readers.values import typed_rows
-
-_BLOCK = 8 << 20
-_LONGEST_RECORD = 16 << 20
-# Matches up to the first quote that opens a field and is not closed at a field's end.
-_WELL_QUOTED = re.compile(rb'(?:[^"]++|(?<![^,\n])"(?:[^"]++|"")*+"(?![^,\n])|(?<=[^,\n])")*+')
-
-
-def read_delimited(stream: IO[bytes], name: str, feed: Feed, tally: Tally) -> Iterator[Rows]:
-    labels: list[str] = []
-    positions: dict[str, int] = {}
-    for line, block in _blocks(stream, name, feed.encoding):
-        if not labels:
-            header, _, block = block.removeprefix(codecs.BOM_UTF8).partition(b"\n")
-            labels, line = next(csv.reader([header.decode()]), [""]), line + 1
-            positions = match_columns(labels, feed.columns, place(name, 1))
-            tally.ignored_columns += [x for at, x in enumerate(labels) if at not in positions.values()]
-        if block:
-            table, lines, rejected = _parse(block, line, len(labels), tally)
-            raw = pa.table({column: table.column(at) for column, at in positions.items()})
-            yield typed_rows(raw, lines, name, feed.columns, feed, rejected)
+from fullcount.readers.arrays import bytes_of
+from fullcount.readers.arrow_csv import ArrowParser
+from fullcount.readers.dialect import Dialect, find_header
+from fullcount.readers.header import Header
+from fullcount.readers.margins import Margins
+from fullcount.readers.ragged import Widths
+from fullcount.readers.rows import Cells, Numbers, Rejected, Tally, WholeRow, place
+from fullcount.readers.sieve import Sieve
+from fullcount.readers.splitting import Records, split
+from fullcount.readers.stray_quotes import misquoted, require_no_swallowed_rows, require_one_line
+from fullcount.wording import counted
 
 
-def _blocks(stream: IO[bytes], name: str, encoding: str) -> Iterator[tuple[int, bytes]]:
-    """Yield runs of whole records as UTF-8 with plain line ends, each with its first line's number."""
-    text = io.TextIOWrapper(stream, encoding)
-    line, pending = 1, b""
-    while True:
-        try:
-            more = text.read(_BLOCK).encode()
-        except UnicodeError:
-            raise BadInput(f"{name} is not {encoding} text. Set the feed's `encoding`.") from None
-        pending += more or (b"\n" if pending and not pending.endswith(b"\n") else b"")
-        end = pending.rfind(b"\n") + 1
-        while b'"' in pending and (sound := _WELL_QUOTED.match(pending, 0, end)) and sound.end() < end:
-            end = pending.rfind(b"\n", 0, sound.end()) + 1
-        if end:
-            yield line, pending[:end]
-            line, pending = line + pending.count(b"\n", 0, end), pending[end:]
-        if len(pending) > _LONGEST_RECORD or (pending and not more):
-            raise DamagedInput(f"{place(name, line)}: a quote is opened and not closed. Ask for the file again.")
-        if not more:
-            return
+def read_delimited(blocks: Iterator[tuple[bytes, Numbers]], name: str, feed: Feed, tally: Tally) -> Iterator[Cells]:
+    block, ends = next(blocks)
+    dialect, header, height = find_header(block, ends, name, feed, tally)
+    table = _Table(header, dialect, name, feed, tally)
+    start = int(ends[height - 1])
+    body = chain([(block[start:], ends[height:] - start)], blocks)
+    yield from map(table.read, split(body, dialect, name, height + 1))
+    table.margins.require_trailer()
 
 
-def _parse(block: bytes, first_line: int, width: int, tally: Tally) -> tuple[pa.Table, np.ndarray, list[Rejected]]:
-    ragged: list[pyarrow.csv.InvalidRow] = []
-    names = [str(position) for position in range(width)]
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(block),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
-        pyarrow.csv.ParseOptions(
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=lambda row: ragged.append(row) or "skip",  # type: ignore[func-returns-value]
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
-        ),
-    )
-    is_row = np.ones(table.num_rows + len(ragged), bool)
-    is_row[[row.number - 1 for row in ragged]] = False
-    heights = np.ones(len(is_row), np.int64)
-    physical = block.count(b"\n")
-    if physical != len(is_row):
-        heights[is_row] += sum(pc.count_substring(c, "\n").fill_null(0).to_numpy() for c in table.columns)
-        heights[~is_row] += np.array([row.text.count("\n") for row in ragged], np.int64)
-    tally.records += physical - int(heights.sum()) + len(heights)
-    starts = first_line + np.cumsum(heights) - heights
-    rejected = [
-        Rejected(int(starts[row.number - 1]), f"has {row.actual_columns} fields, not {width}", row.text)
-        for row in ragged
-    ]
-    lines = starts[is_row]
-    if all(column.null_count for column in table.columns):
-        filled = np.logical_or.reduce([column.is_valid().to_numpy() for column in table.columns])
-        tally.skipped["blank"] += int((~filled).sum())
-        table, lines = table.filter(filled), lines[filled]
-    return table, lines, rejected
+class _Table:
+    def __init__(self, header: Header, dialect: Dialect, name: str, feed: Feed, tally: Tally) -> None:
+        self._header, self._name, self._feed, self._tally = header, name, feed, tally
+        self._parser = ArrowParser(header, dialect, feed)
+        self.margins = Margins(header, name, feed, tally)
+        self._sieve = Sieve(header, dialect, self.margins, tally)
+
+    def read(self, records: Records) -> Cells:
+        self._tally.records += len(records.ends)
+        is_data = self._sieve.data_among(records)
+        broken = misquoted(records) if len(records.opens) else np.empty(0, np.int64)
+        broken = broken[is_data[broken]]
+        require_one_line(records, broken, self._name)
+        require_no_swallowed_rows(records, self._header, self._name, self._feed)
+        last = int(np.flatnonzero(is_data)[-1]) if is_data.any() else None
+        causes = dict.fromkeys(broken.tolist(), "has text after a closing quote")
+        is_data[broken] = False
+
+        data = records.data if is_data.all() else bytes_of(records.texts.filter(is_data))
+        raw = self._parse(data, len(self._header.labels))
+        if raw is None:
+            widths = Widths(records, self._header, is_data)
+            ragged = np.flatnonzero(widths.is_ragged)
+            require_one_line(records, ragged, self._name)
+            for record, count in zip(ragged.tolist(), widths.counts[ragged].tolist(), strict=True):
+                causes[record] = f"has {counted(count, 'field')}, not {self._header.width}"
+            is_data &= ~widths.is_ragged
+            raw = self._parse(data := widths.evened(is_data), self._header.width)
+        if raw is None or raw.num_rows != np.count_nonzero(is_data):
+            raise DamagedInput(f"{self._name} cannot be divided into rows after line {records.lines[0]:,}.")
+        if self._tally.is_open_ended and (cause := causes.get(len(records.ends) - 1)):
+            raise DamagedInput(
+                f"{place(self._name, records.lines[-1])} {cause} and no line end, so the file was cut short. "
+                "Ask for it again; or, if that line is a footnote, set `footnotes`."
+            )
+        rejected = [Rejected(int(records.lines[at]), causes[at], records.text(at).decode()) for at in sorted(causes)]
+        return Cells(
+            raw,
+            records.lines[is_data],
+            self._name,
+            rejected=rejected,
+            totals=self.margins.take_totals(),
+            last_row=None if last is None else WholeRow(int(records.lines[last]), records.cells(last), {}),
+            presumes_point=self._parser.presumes_point,
+            read_with_point=self._parser.read_with_point(raw, data),
+        )
+
+    def _parse(self, data: bytes, width: int) -> pa.Table | None:
+        if not data:
+            return pa.table(dict.fromkeys(self._header.positions, pa.array([], pa.string())))
+        # Arrow drops a byte order mark that starts its input, and skips empty lines.
+        return self._parser.parse(b"\n" + data if data[0] == 0xEF else data, width)

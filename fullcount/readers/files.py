@@ -1,20 +1,65 @@
 """The way in: read one delivered file, whatever its format."""
 
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+
+from fullcount.errors import DamagedInput
 from fullcount.project.feed import Feed
+from fullcount.readers.containers import contents
 from fullcount.readers.delimited import read_delimited
-from fullcount.readers.rows import Rows, Tally
+from fullcount.readers.json_records import is_json
+from fullcount.readers.rows import Cells, Rows, Tally
+from fullcount.readers.text import text_blocks
+from fullcount.readers.totals import Totals
+from fullcount.readers.values import Converter
+from fullcount.wording import quoted
 
 # Top-level modules whose version can change what a file is read as.
-LIBRARIES = ("pyarrow",)
+LIBRARIES = ("pyarrow", "python_calamine")
 
 
 def read_file(path: Path, feed: Feed, tally: Tally) -> Iterator[Rows]:
     """Yield the file's rows and fill in the tally. Raise BadInput if it cannot be read to its end.
 
-    The feed's `columns` and `timezone` must be filled in.
+    The feed's `columns` and `timezone` must be filled in. Even a file with no rows yields a batch.
     """
-    with path.open("rb") as stream:
-        yield from read_delimited(stream, path.name, feed, tally)
+    converter = Converter(feed.columns, feed, lambda: _cells(path, feed, Tally()))
+    totals, cells = Totals(feed, converter), None
+    for cells in _cells(path, feed, tally):
+        rows = converter.convert(cells)
+        totals.add(cells, rows)
+        yield rows
+    totals.end_table()
+    if cells is None:
+        yield converter.convert(Cells(pa.table({}), np.empty(0, np.int64), path.name))
+    elif feed.total_row and not totals.count:
+        raise DamagedInput(
+            f"{path.name} has no total row labelled {quoted(feed.total_row.label)}, so its end was probably cut off. "
+            "Ask for the file again."
+        )
+
+
+def _cells(path: Path, feed: Feed, tally: Tally) -> Iterator[Cells]:
+    """Each format's library is imported only when a file needs it."""
+    for name, stream, kind in contents(path, feed, tally):
+        if kind == "excel":
+            from fullcount.readers.excel import read_excel
+
+            yield from read_excel(stream, name, feed, tally)
+        elif kind == "parquet":
+            from fullcount.readers.parquet_files import read_parquet
+
+            yield from read_parquet(stream, name, feed, tally)
+        else:
+            blocks = text_blocks(stream, name, feed.encoding, tally)
+            first = next(blocks)
+            if is_json(name, first[0]):
+                from fullcount.readers.json_lines import read_json
+
+                yield from read_json(chain([first], blocks), name, feed, tally)
+            else:
+                yield from read_delimited(chain([first], blocks), name, feed, tally)

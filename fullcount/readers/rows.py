@@ -1,6 +1,7 @@
 """What every reader yields."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,7 +9,18 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from fullcount.errors import BadInput
+
 Numbers = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+
+class Ambiguous(BadInput):
+    """A file that can be read in two ways. `setting` names what would settle it."""
+
+    def __init__(self, message: str, setting: str = "") -> None:
+        super().__init__(message)
+        self.setting = setting
 
 
 class Rejected(NamedTuple):
@@ -25,6 +37,29 @@ class Fault(NamedTuple):
     column: str
     cause: str  # follows the value in a message: "is not an integer"
     rows: Numbers
+
+
+class WholeRow(NamedTuple):
+    """A row with its undeclared columns too."""
+
+    line: int
+    cells: list[str]
+    declared: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One batch as a format holds it: the declared columns that the file has, as text or typed."""
+
+    raw: pa.Table
+    lines: Numbers
+    file: str = ""
+    faults: Sequence[Fault] = ()
+    rejected: Sequence[Rejected] = ()
+    totals: Sequence[WholeRow] = ()
+    last_row: WholeRow | None = None
+    presumes_point: bool = True  # 1.234 is a fraction, unless the file shows otherwise
+    read_with_point: Sequence[str] = ()  # columns that were text, and were converted on that presumption
 
 
 @dataclass(frozen=True)

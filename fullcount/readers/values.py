@@ -1,42 +1,27 @@
 """Convert a column to its declared type: exactly, or not at all."""
 
-from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, date, datetime, time
-from decimal import Decimal
-from typing import Any
-from zoneinfo import ZoneInfo
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fullcount.project.columns import Column, ColumnType
+from fullcount.project.columns import NUMBER_TYPES, TIME_TYPES, Column, ColumnType
 from fullcount.project.reading import Reading
-from fullcount.readers.rows import Fault, Numbers, Rejected, Rows
+from fullcount.readers.arrays import as_mask, bytes_of, in_one_piece
+from fullcount.readers.conventions import Conventions
+from fullcount.readers.distinct import NULL_SPELLINGS, Distinct, arrow_type
+from fullcount.readers.numbers import plain_numbers
+from fullcount.readers.rows import Ambiguous, Cells, Fault, Mask, Numbers, Rejected, Rows, place
+from fullcount.readers.spellings import Converted
+from fullcount.readers.times import plain_times
+from fullcount.readers.typed_input import as_text, from_typed, simplified
+from fullcount.readers.zones import REPEATED
+from fullcount.wording import quoted
 
-_ARROW_TYPES = {
-    ColumnType.TEXT: pa.string(),
-    ColumnType.INTEGER: pa.int64(),
-    ColumnType.FLOAT: pa.float64(),
-    ColumnType.BOOLEAN: pa.bool_(),
-    ColumnType.DATE: pa.date32(),
-    ColumnType.TIMESTAMP: pa.timestamp("us", "UTC"),
-}
-_NULLS = {"", "na", "n/a", "null", "nan", "none"}
-_BOOLEANS = {
-    "true": True,
-    "t": True,
-    "yes": True,
-    "1": True,
-    "false": False,
-    "f": False,
-    "no": False,
-    "0": False,
-}
+__all__ = ["NULL_SPELLINGS", "Converter", "arrow_type", "plainly", "typed_rows"]
 
-
-def arrow_type(column: Column) -> pa.DataType:
-    return pa.decimal128(38, column.scale) if column.type is ColumnType.DECIMAL else _ARROW_TYPES[column.type]
+_TEXT = pa.string()
 
 
 def typed_rows(
@@ -48,86 +33,118 @@ def typed_rows(
     rejected: Sequence[Rejected] = (),
 ) -> Rows:
     """Convert the declared columns, which may come as text or typed. One that `raw` lacks is all null."""
-    arrays, faults = {}, []
-    for name, column in columns.items():
-        if name not in raw.column_names:
-            arrays[name] = pa.nulls(raw.num_rows, arrow_type(column))
-            continue
-        arrays[name], failed = _convert(raw[name].combine_chunks(), column, reading)
-        if len(failed):
-            article = "an" if column.type is ColumnType.INTEGER else "a"
-            faults.append(Fault(name, f"is not {article} {column.type}", failed))
-    return Rows(pa.table(arrays), raw, lines, file, faults, list(rejected))
+    return Converter(columns, reading).convert(Cells(raw, lines, file, rejected=rejected))
 
 
-def _convert(array: pa.Array, column: Column, reading: Reading) -> tuple[pa.Array, Numbers]:
-    target, none = arrow_type(column), np.empty(0, np.int64)
-    if array.type == target:
-        return array, none
-    text = array.cast(pa.string())
-    if column.type is ColumnType.TEXT:
-        return text, none
-    try:
-        # Arrow also takes 0x10 and inf, so it gets only text with no letters.
-        if not column.format and np.frombuffer(text.buffers()[2] or b"", np.uint8).max(initial=0) < ord("A"):
-            return text.cast(target), none
-    except pa.ArrowInvalid:
-        pass
-    encoded = text.dictionary_encode()
-    values, failed = [], []
-    for spelling in encoded.dictionary.to_pylist():
-        value, has_failed = None, False
-        try:
-            if spelling.strip().lower() not in _NULLS:
-                value = pa.scalar(_PARSERS[column.type](spelling.strip(), column, reading), target).as_py()
-        except (ValueError, ArithmeticError, KeyError):
-            has_failed = True
-        values.append(value)
-        failed.append(has_failed)
-    is_failed = pa.array(failed, pa.bool_()).take(encoded.indices)
-    return pa.array(values, target).take(encoded.indices), pc.indices_nonzero(is_failed).to_numpy().astype(np.int64)
+def plainly(texts: pa.Array, column: Column) -> pa.Array | None:
+    """Return Arrow's own conversion of canonical spellings, or None if any value needs a closer look."""
+    if column.type in NUMBER_TYPES:
+        return plain_numbers(texts, arrow_type(column))
+    return plain_times(texts, column) if column.type in TIME_TYPES else None
 
 
-def _number(text: str, *_: Any) -> Decimal:
-    number = Decimal(text)
-    if "_" in text or not number.is_finite() or abs(number.adjusted()) > 307:
-        raise ValueError
-    return number
+class Converter:
+    """Converts the batches of one file, and keeps each column to one convention throughout."""
+
+    def __init__(
+        self, columns: Mapping[str, Column], reading: Reading, look_ahead: Callable[[], Iterator[Cells]] | None = None
+    ) -> None:
+        self._columns, self._reading = columns, reading
+        self._conventions = Conventions(columns, reading, look_ahead)
+
+    def convert(self, cells: Cells) -> Rows:
+        for name in cells.read_with_point:
+            self._conventions.note_point(name, cells)
+        given = {
+            name: simplified(in_one_piece(values))
+            for name, values in zip(cells.raw.column_names, cells.raw.columns, strict=True)
+            if name in self._columns
+        }
+        is_presumed = cells.presumes_point and not any(
+            values.type == _TEXT and self._columns[name].type in NUMBER_TYPES and b"," in bytes_of(values)
+            for name, values in given.items()
+        )
+        done, spelled, faults = {}, {}, list(cells.faults)
+        for name, values in given.items():
+            found = self._convert(name, values, cells, is_presumed, faults)
+            if isinstance(found, Distinct):
+                spelled[name] = found
+                self._conventions.learn(name, found, cells)
+            else:
+                done[name] = found
+        for name, distinct in spelled.items():
+            converted, is_given = distinct.read(self._conventions.choose(name, cells.presumes_point))
+            done[name] = converted[0]
+            faults += self._faults(name, converted, is_given, cells)
+        arrays = [
+            done[name] if name in done else pa.nulls(len(cells.lines), arrow_type(column))
+            for name, column in self._columns.items()
+        ]
+        table = pa.Table.from_arrays(arrays, list(self._columns))
+        return Rows(table, cells.raw, cells.lines, cells.file, faults, list(cells.rejected))
+
+    def _convert(
+        self, name: str, values: pa.Array, cells: Cells, is_presumed: bool, faults: list[Fault]
+    ) -> pa.Array | Distinct:
+        """Return the converted values, or their spellings if those must wait for the column's convention."""
+        column, reading = self._columns[name], self._reading
+        target = arrow_type(column)
+        if values.type == _TEXT and column.type is not ColumnType.TEXT:
+            plain = None if reading.null_values else self._plain(name, values, cells, is_presumed)
+            if plain is None:
+                return Distinct(values, column, reading)
+            values = plain
+        if values.type == target:
+            return pc.utf8_normalize(_trimmed(values), "NFC") if reading.trim and target == _TEXT else values
+        converted = from_typed(values, column, target, reading)
+        if converted is None:
+            texts = as_text(values)
+            converted = (texts, []) if target == _TEXT else Distinct(texts, column, reading).read(".")[0]
+        faults += self._faults(name, converted, as_mask(values.is_valid()), cells)
+        return converted[0]
+
+    def _plain(self, name: str, texts: pa.Array, cells: Cells, is_presumed: bool) -> pa.Array | None:
+        column = self._columns[name]
+        has_point = column.type in NUMBER_TYPES and b"." in bytes_of(texts)
+        if has_point and not self._conventions.takes_point(name, is_presumed):
+            return None
+        plain = plainly(texts, column)
+        if plain is not None and has_point and (b"e" not in bytes_of(texts) or _has_bare_point(texts)):
+            self._conventions.note_point(name, cells)
+        return plain
+
+    def _faults(self, name: str, converted: Converted, is_given: Mask, cells: Cells) -> Iterator[Fault]:
+        (values, causes), kind = converted, self._columns[name].type
+        if values.null_count == len(values) - np.count_nonzero(is_given):
+            return
+        failed = is_given & as_mask(values.is_null())
+        for fault in cells.faults:
+            if fault.column == name:
+                failed[fault.rows] = False
+        noun = "text" if kind is ColumnType.TEXT else "an integer" if kind is ColumnType.INTEGER else f"a {kind}"
+        if kind is ColumnType.DECIMAL:
+            noun += f" with at most {self._columns[name].scale} places"
+        for cause, mask in [*causes, (f"is not {noun}", failed)]:
+            if len(rows := np.flatnonzero(failed & mask)):
+                if cause == REPEATED:
+                    raise self._repeated_hour(name, cells, int(rows[0]))
+                failed = failed & ~mask
+                yield Fault(name, cause, rows)
+
+    def _repeated_hour(self, name: str, cells: Cells, row: int) -> Ambiguous:
+        advice = "Set the feed's `repeated_hour` to first or second" if cells.file else "Give the timestamp a zone"
+        return Ambiguous(
+            f"{place(cells.file, cells.lines[row])}, column {name}: {quoted(cells.raw[name][row].as_py())} "
+            f"{REPEATED} in {self._reading.timezone}, when the clocks go back. {advice}.",
+            "repeated_hour",
+        )
 
 
-def _integer(text: str, *_: Any) -> int:
-    number = _number(text)
-    if number != int(number):
-        raise ValueError
-    return int(number)
+def _trimmed(texts: pa.Array) -> pa.Array:
+    trimmed = pc.utf8_trim_whitespace(texts)
+    return pc.if_else(pc.equal(trimmed, ""), pa.scalar(None, _TEXT), trimmed)
 
 
-def _moment(text: str, column: Column) -> datetime:
-    for spelling in column.format:
-        try:
-            return datetime.strptime(text, spelling)  # noqa: DTZ007
-        except ValueError:
-            continue
-    return datetime.fromisoformat(text)
-
-
-def _date(text: str, column: Column, _: Reading) -> date:
-    moment = _moment(text, column)
-    if moment.time() != time():
-        raise ValueError
-    return moment.date()
-
-
-def _timestamp(text: str, column: Column, reading: Reading) -> datetime:
-    moment = _moment(text, column)
-    return (moment if moment.tzinfo else moment.replace(tzinfo=ZoneInfo(reading.timezone or "UTC"))).astimezone(UTC)
-
-
-_PARSERS: dict[ColumnType, Callable[[str, Column, Reading], Any]] = {
-    ColumnType.INTEGER: _integer,
-    ColumnType.FLOAT: lambda text, *_: float(_number(text)),
-    ColumnType.DECIMAL: _number,
-    ColumnType.BOOLEAN: lambda text, *_: _BOOLEANS[text.lower()],
-    ColumnType.DATE: _date,
-    ColumnType.TIMESTAMP: _timestamp,
-}
+def _has_bare_point(texts: pa.Array) -> bool:
+    """A point before an exponent says nothing about the column's other values."""
+    return bool(pc.any(pc.match_substring_regex(texts, r"\.\d*$")).as_py())

@@ -1,0 +1,57 @@
+"""A delivered Parquet file, read a few megabytes at a time."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fullcount.errors import DamagedInput
+from fullcount.project.feed import Feed
+from fullcount.readers.header import Names
+from fullcount.readers.limits import MEGABYTE, require_modest_expansion
+from fullcount.readers.rows import Cells, Tally
+from fullcount.wording import quoted
+
+_BATCH_BYTES, _BATCH_CELLS, _MOST_BATCH_ROWS = 16 * MEGABYTE, 2_000_000, 65_536
+
+
+def read_parquet(stream: IO[bytes], name: str, feed: Feed, tally: Tally) -> Iterator[Cells]:
+    file = open_parquet(stream, name)
+    with _reading(name):
+        labels = file.schema_arrow.names
+    positions = Names(feed.columns).match(labels, name, tally).positions
+    tally.records += file.metadata.num_rows
+    first = 1
+    for table in parquet_batches(file, name, [labels[at] for at in positions.values()]):
+        raw = pa.table({column: table[labels[at]] for column, at in positions.items()})
+        yield Cells(raw, np.arange(first, first + table.num_rows), name)
+        first += table.num_rows
+
+
+def open_parquet(stream: IO[bytes], name: str) -> pq.ParquetFile:
+    with _reading(name):
+        return pq.ParquetFile(stream, buffer_size=MEGABYTE // 16, pre_buffer=False, page_checksum_verification=True)
+
+
+def parquet_batches(file: pq.ParquetFile, name: str, labels: list[str]) -> Iterator[pa.Table]:
+    with _reading(name):
+        for index in range(file.num_row_groups):
+            group = file.metadata.row_group(index)
+            packed = sum(group.column(at).total_compressed_size for at in range(group.num_columns))
+            require_modest_expansion(group.total_byte_size, packed, name)
+            by_bytes = _BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
+            size = max(min(by_bytes, _BATCH_CELLS // max(len(labels), 1), _MOST_BATCH_ROWS), 1)
+            for batch in file.iter_batches(size, [index], labels, use_threads=False):
+                batch.validate(full=True)
+                yield pa.Table.from_batches([batch])
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise DamagedInput(f"{name} is cut short or corrupt ({quoted(error)}). Ask for the file again.") from None

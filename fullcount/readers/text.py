@@ -1,0 +1,98 @@
+"""A text file as blocks of whole lines, in UTF-8 and with plain line ends."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from typing import IO
+
+import numpy as np
+
+from fullcount.errors import BadInput, DamagedInput
+from fullcount.readers.limits import LONGEST_RECORD, MEGABYTE
+from fullcount.readers.rows import Numbers, Tally, place
+
+BLOCK_SIZE = 4 * MEGABYTE
+_MOST_LINES = 131_072  # in a block, since short lines cost more memory than their bytes
+_PAGE = re.compile(rb"\s*<(!doctype|html|head|body|title|h1|\?xml|!--|error)", re.IGNORECASE)
+_END_OF_FILE = b"\x1a"  # as DOS programs write it
+
+
+def line_ends(block: bytes) -> Numbers:
+    """Return the offset after each line."""
+    return np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
+
+
+def text_blocks(stream: IO[bytes], name: str, encoding: str, tally: Tally) -> Iterator[tuple[bytes, Numbers]]:
+    """Yield at least one block, with its line ends. The tally says whether the last line end had to be added."""
+    line = 1
+    for block in _whole_lines(_utf8(stream, name, encoding), name, tally):
+        if line == 1:
+            block = block.removeprefix(codecs.BOM_UTF8)
+        if not block.isascii() and encoding in ("utf-8", "utf-8-sig"):
+            try:
+                block.decode()
+            except UnicodeDecodeError as error:
+                is_cut = tally.is_open_ended and error.end == len(block) - 1 and block[error.start] < 0xF5
+                where = place(name, line + block.count(b"\n", 0, error.start))
+                raise _undecodable(where, encoding, is_cut and error.end - error.start > 1) from None
+        if line == 1:
+            _require_a_table(block, name, encoding)
+        ends = line_ends(block)
+        if len(block) > LONGEST_RECORD and np.diff(ends, prepend=0).max() > LONGEST_RECORD:
+            raise _too_long(name)
+        for first in range(0, len(ends), _MOST_LINES):
+            start, some = int(ends[first - 1]) if first else 0, ends[first : first + _MOST_LINES]
+            yield block[start : some[-1]], some - start
+        line += len(ends)
+    if line == 1:
+        raise DamagedInput(f"{name} is empty. Ask for the file again.")
+
+
+def _utf8(stream: IO[bytes], name: str, encoding: str) -> Iterator[bytes]:
+    chunks = iter(lambda: stream.read(BLOCK_SIZE), b"")
+    if encoding in ("utf-8", "utf-8-sig"):
+        yield from chunks
+        return
+    try:
+        yield from (text.encode() for text in codecs.iterdecode(chunks, encoding))
+    except UnicodeError:
+        raise _undecodable(name, encoding, False) from None
+
+
+def _whole_lines(chunks: Iterator[bytes], name: str, tally: Tally) -> Iterator[bytes]:
+    rest, follows_return = b"", False
+    tally.is_open_ended = False
+    for chunk in chunks:
+        if follows_return:
+            chunk = chunk.removeprefix(b"\n")
+        follows_return = chunk.endswith(b"\r")
+        if b"\r" in chunk:
+            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if end := chunk.rfind(b"\n") + 1:
+            yield b"".join((rest, memoryview(chunk)[:end])) if rest else chunk[:end]
+            rest = b""
+        rest += chunk[end:]
+        if len(rest) > LONGEST_RECORD:
+            raise _too_long(name)
+    if rest := rest.removesuffix(_END_OF_FILE):
+        if rest.endswith(b"\0\0"):
+            raise DamagedInput(f"{name} ends in zero bytes, as an unfinished copy does. Ask for the file again.")
+        tally.is_open_ended = True
+        yield rest + b"\n"
+
+
+def _require_a_table(block: bytes, name: str, encoding: str) -> None:
+    if _PAGE.match(block, 0, 1000):
+        raise DamagedInput(f"{name} is a web page or XML, perhaps an error page, and no table. Ask for the file again.")
+    if block.count(b"\0", 0, 20) > 3:
+        raise _undecodable(name, encoding, False)
+
+
+def _undecodable(where: str, encoding: str, is_cut: bool) -> BadInput:
+    if is_cut:
+        return DamagedInput(f"{where} ends inside a character, so the file was cut short. Ask for it again.")
+    return BadInput(f"{where} is not {encoding} text. Set the feed's `encoding`, such as windows-1252 or utf-16.")
+
+
+def _too_long(name: str) -> BadInput:
+    return BadInput(f"{name} has a line of more than {LONGEST_RECORD // MEGABYTE} MB, the limit. Is it a table?")
