@@ -1,6 +1,8 @@
 """An asset's contract in words: what it reads, writes and waits for, and how to recover it."""
 
-from fullcount.project.dataset import Computed
+from fullcount.jobs.identity import job_contract
+from fullcount.project.dataset import Computed, Dataset
+from fullcount.project.effect import DeclaredEffect
 from fullcount.project.feed import Feed
 from fullcount.project.graph import Asset, Kind, Project
 from fullcount.project.inputs import Input
@@ -10,6 +12,9 @@ _OUTPUTS = {
     Kind.DATASET: "A checked table, computed from its inputs",
     Kind.MODEL: "A trained model, as a skops file",
     Kind.EVALUATION: "A table of one model's metrics on one snapshot, overall and by slice",
+    Kind.GATES: "The evidence on which a candidate has passed its gates",
+    Kind.RELEASE: "The candidate as a version in the registry, with the alias on it",
+    Kind.EFFECT: "A change to an outside system",
     Kind.REPORT: "An HTML page in published/",
 }
 
@@ -17,6 +22,8 @@ _OUTPUTS = {
 def describe_input(project: Project, asset: Asset, item: Input) -> str:
     """Say which partitions a data edge carries."""
     cadence = project.assets[item.asset].cadence
+    if item.champion:
+        return f"the version at @{item.champion}"
     if cadence is None:
         return "whole"
     if item.size:
@@ -50,6 +57,7 @@ def contract_of(project: Project, asset: Asset) -> dict[str, str]:
         "skip": f"fullcount skip {target} --reason TEXT",
         "compensate": f"fullcount retract {target} --reason TEXT",
     }
+    contract |= _of_effects(asset)
     if spec.wait_for:
         contract["waits for"] = ", then ".join(
             f"{wait.title} ({f'after {wait.timeout}: {wait.on_timeout}' if wait.timeout else 'no timeout'})"
@@ -61,3 +69,21 @@ def contract_of(project: Project, asset: Asset) -> dict[str, str]:
         )
         contract["branch"] = f"{branch.condition} ({paths})"
     return contract
+
+
+def _of_effects(asset: Asset) -> dict[str, str]:
+    spec, name = asset.spec, asset.declared_name
+    if isinstance(spec, Dataset) and spec.job:
+        return job_contract(spec.job)
+    if isinstance(spec, DeclaredEffect):
+        doubt = f"settled by {spec.observe}" if spec.observe else str(spec.delivery).replace("_", " ")
+        undo = "fullcount effects compensate ID --reason TEXT" if spec.compensate else "none is declared"
+        return {"effects": f"{spec.apply} ({doubt})", "compensate": undo}
+    if asset.release and asset.kind is Kind.RELEASE:
+        effects = f"registers a version, and moves {name}@{asset.release.alias} (settled by looking at the registry)"
+        return {"effects": effects, "compensate": f"fullcount rollback {name} --reason TEXT"}
+    if asset.release and asset.kind is Kind.GATES:
+        return {
+            "gates": "; ".join(f"{check}: {gate.predicate}" for check, gate in asset.release.gates.items()) or "none"
+        }
+    return {}

@@ -8,6 +8,7 @@ from fullcount.site import open_site
 from fullcount.timeline import Timeline
 from orchestration_assets.assets import project_assets
 from orchestration_assets.automation import schedules_of, sensors_of
+from orchestration_assets.outside import outside_definitions
 
 
 def definitions_of(path: str | Path | None) -> dg.Definitions:
@@ -15,8 +16,9 @@ def definitions_of(path: str | Path | None) -> dg.Definitions:
         timeline = Timeline(site)
         if not site.project.assets:
             return dg.Definitions()
-        return dg.Definitions(
+        own = dg.Definitions(
             assets=[project_assets(site, timeline)],
             schedules=schedules_of(site, timeline),
             sensors=sensors_of(site),
         )
+        return dg.Definitions.merge(own, outside_definitions(site.project))

@@ -14,8 +14,8 @@ from fullcount.timeline import Timeline
 from orchestration_assets.partitions import mapping_of, partitions_of
 from orchestration_assets.tasks.recipes import recipe_of
 
-_GROUPS = {Kind.FEED: "feeds", Kind.DATASET: "datasets", Kind.REPORT: "reports"}
-_KINDS = {Kind.FEED: "csv", Kind.DATASET: "duckdb", Kind.REPORT: "html"}
+_GROUPS = {Kind.FEED: "feeds", Kind.DATASET: "datasets", Kind.REPORT: "reports", Kind.EFFECT: "effects"}
+_KINDS = {Kind.FEED: "csv", Kind.DATASET: "duckdb", Kind.REPORT: "html", Kind.RELEASE: "mlflow", Kind.EFFECT: "python"}
 
 
 def asset_spec(site: Site, timeline: Timeline, asset: Asset) -> dg.AssetSpec:

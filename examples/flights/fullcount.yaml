@@ -78,6 +78,13 @@ models:
     evaluate: {python: model.py:evaluate, window: 21}
     slices: [origin]
     min_rows: 1000
+    release:
+      predict: predict_proba
+      gates:
+        beats_baseline: {metric: skill, at_least: 0.01}
+        ranks_everywhere: {metric: auc, at_least: 0.6, each: origin, min_rows: 500}
+        no_worse: {metric: auc, against: champion, at_least: -0.005}
+        answers_in_time: {latency_ms: 1000}
 
 reports:
   punctuality:

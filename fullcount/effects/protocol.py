@@ -130,7 +130,8 @@ def _record_silence(ledger: Ledger, claimed: Effect, driver: Driver, note: str) 
 
 def _strays_after_one_ended(connection: Connection, effect: Effect) -> int:
     """A call that overlapped with a newer intent's may have landed after it, so it stays a stray."""
-    return effect.strays if _has_newer(connection, effect, effects.c.calls > 0) else max(effect.strays - 1, 0)
+    has_begun = effects.c.state != State.INTENDED
+    return effect.strays if _has_newer(connection, effect, has_begun) else max(effect.strays - 1, 0)
 
 
 def _has_newer(connection: Connection, effect: Effect, *conditions: ColumnElement[bool]) -> bool:

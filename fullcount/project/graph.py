@@ -13,14 +13,16 @@ from fullcount.periods import Cadence
 from fullcount.project.base import Location, Mistake
 from fullcount.project.columns import Column
 from fullcount.project.dataset import Dataset
+from fullcount.project.effect import DeclaredEffect
 from fullcount.project.feed import Feed
 from fullcount.project.inputs import Input
 from fullcount.project.model import Model
+from fullcount.project.release import Release, gates_of, release_of
 from fullcount.project.settings import Settings
 from fullcount.project.task import TaskSettings
 
-# The names under which a model's task and its evaluation know their inputs.
-TRAINING, EVALUATION, MODEL = "training", "evaluation", "model"
+# The names under which a model's tasks know their inputs.
+TRAINING, EVALUATION, MODEL, METRICS, CANDIDATE = "training", "evaluation", "model", "metrics", "candidate"
 
 
 class Kind(StrEnum):
@@ -28,7 +30,10 @@ class Kind(StrEnum):
     DATASET = "dataset"
     MODEL = "model"
     EVALUATION = "evaluation"
+    GATES = "gates"
+    RELEASE = "release"
     REPORT = "report"
+    EFFECT = "effect"
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,16 @@ class Asset:
 
     @property
     def is_table(self) -> bool:
-        return self.kind not in (Kind.MODEL, Kind.REPORT)
+        return self.kind in (Kind.FEED, Kind.DATASET, Kind.EVALUATION)
+
+    @property
+    def declared_name(self) -> str:
+        """Its name in the project file: for each of a model's assets, the model's."""
+        return str(self.location[1])
+
+    @property
+    def release(self) -> Release | None:
+        return self.spec.release if isinstance(self.spec, Model) else None
 
     @property
     def columns(self) -> dict[str, Column]:
@@ -76,6 +90,11 @@ class Project:
     @cached_property
     def tables(self) -> list[str]:
         return [name for name, asset in self.assets.items() if asset.is_table]
+
+    @cached_property
+    def releases(self) -> dict[str, Release]:
+        """The release settings of each model that has any."""
+        return {name: model.release for name, model in self.settings.models.items() if model.release}
 
     def asset(self, name: str) -> Asset:
         if name not in self.assets:
@@ -137,6 +156,9 @@ def _declared(settings: Settings) -> Iterator[Asset]:
         yield from _model_assets(name, model)
     for name, report in settings.reports.items():
         yield Asset(name, Kind.REPORT, report, ("reports", name), report.inputs, report.every)
+    effects: dict[str, DeclaredEffect] = getattr(settings, "effects", {})
+    for name, effect in effects.items():
+        yield Asset(name, Kind.EFFECT, effect, ("effects", name), effect.inputs, effect.every)
 
 
 def _model_assets(name: str, model: Model) -> Iterator[Asset]:
@@ -146,8 +168,16 @@ def _model_assets(name: str, model: Model) -> Iterator[Asset]:
     )
     trained = Input.model_validate({"asset": name, "as": MODEL})
     yield Asset(name, Kind.MODEL, model, ("models", name), (training, evaluation))
-    unconditional = model.but(wait_for=(), when=None)  # the model's own edges have been passed by then
+    unconditional = model.but(wait_for=(), when=None, fresh_by=None)  # the model's own edges have been passed by then
     yield Asset(f"{name}_evaluation", Kind.EVALUATION, unconditional, ("models", name), (evaluation, trained))
+    if model.release:
+        metrics = Input.model_validate({"asset": f"{name}_evaluation", "as": METRICS})
+        yield Asset(gates_of(name), Kind.GATES, unconditional, ("models", name), (evaluation, trained, metrics))
+        # The approval is an edge of the release, so it is asked for only once a candidate has passed its gates.
+        waits = (model.release.approval.wait,) if model.release.approval else ()
+        promoting = unconditional.but(wait_for=waits, cache=True, uses=(), reads=())
+        candidate = Input.model_validate({"asset": gates_of(name), "as": CANDIDATE})
+        yield Asset(release_of(name), Kind.RELEASE, promoting, ("models", name), (candidate,))
 
 
 def _check_inputs(asset: Asset, declared: dict[str, Asset]) -> None:
@@ -158,15 +188,28 @@ def _check_inputs(asset: Asset, declared: dict[str, Asset]) -> None:
     seen: set[str] = set()
     for index, item in enumerate(asset.inputs):
         at = (*asset.location, *(("input",) if isinstance(asset.spec, Model) else ("inputs", index)))
+        if item.champion:
+            _check_champion(item, declared, at)
         if item.asset not in declared:
             raise Mistake(f"`{item.asset}` is not an asset. {suggestion(item.asset, declared)}", *at)
         parent = declared[item.asset]
-        takes_models = asset.kind is Kind.EVALUATION or getattr(asset.spec, "python", None)
-        if not parent.is_table and not (parent.kind is Kind.MODEL and takes_models):
+        takes_models = asset.kind in (Kind.EVALUATION, Kind.GATES, Kind.EFFECT) or getattr(asset.spec, "python", None)
+        is_model = parent.kind is Kind.MODEL or item.champion
+        if not (parent.is_table or (is_model and takes_models) or asset.kind is Kind.RELEASE):
             raise Mistake(f"`{item.asset}` is a {parent.kind}, which has no rows to read.", *at)
         if item.name.lower() in seen:
             raise Mistake(f"Two inputs are called `{item.name}`. Give one another name with `as`.", *at)
         seen.add(item.name.lower())
+
+
+def _check_champion(item: Input, declared: dict[str, Asset], at: Location) -> None:
+    known = {
+        f"{other.declared_name}@{other.release.alias}"
+        for other in declared.values()
+        if other.kind is Kind.RELEASE and other.release
+    }
+    if (wanted := f"{item.asset.removesuffix(release_of(''))}@{item.champion}") not in known:
+        raise Mistake(f"No model's `release` keeps `{wanted}`. {suggestion(wanted, known)}", *at)
 
 
 def _cadence(asset: Asset, earlier: dict[str, Asset]) -> Cadence | None:
@@ -176,9 +219,9 @@ def _cadence(asset: Asset, earlier: dict[str, Asset]) -> Cadence | None:
     cadences = {earlier[item.asset].cadence for item in asset.inputs if item.follows_partition} - {None}
     if asset.cadence and asset.kind is not Kind.FEED and not cadences:
         raise Mistake("`every` needs an input that is read partition by partition.", *asset.location, "every")
-    if asset.cadence or asset.kind is not Kind.DATASET:
+    if asset.cadence or asset.kind not in (Kind.DATASET, Kind.EFFECT):
         return asset.cadence
     if len(cadences) > 1:
         found = " and by ".join(sorted(map(str, cadences)))
-        raise Mistake(f"The inputs come by {found}. Say which this dataset is with `every`.", *asset.location)
+        raise Mistake(f"The inputs come by {found}. Say which this {asset.kind} is with `every`.", *asset.location)
     return next(iter(cadences), None)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
 from fullcount.project.base import Key, Mistake, Name, Section, Texts, one_or_many
+from fullcount.project.release import release_of
 
 
 def _size(value: Any) -> int | Literal["all"]:
@@ -41,10 +42,16 @@ class Input(Window):
     asset: Name
     alias: Name | None = Field(default=None, alias="as")
     columns: Texts = ()  # the only ones that the task reads; default: all
+    metadata: Texts = ()  # recorded values that the task gets as parameters, such as job_id
+    champion: Name | None = None  # the registry alias in MODEL@ALIAS
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
-        return {"asset": value} if isinstance(value, str) else value
+        value = {"asset": value} if isinstance(value, str) else value
+        if isinstance(value, dict) and "@" in str(value.get("asset")):
+            model, _, alias = value["asset"].partition("@")
+            return {"as": model, **value, "asset": release_of(model), "champion": alias}
+        return value
 
     @property
     def name(self) -> str:

@@ -4,11 +4,13 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from fullcount.errors import suggestion
 from fullcount.periods import Cadence
 from fullcount.project.base import Mistake, Name, Reference, Texts
 from fullcount.project.columns import Tabular
 from fullcount.project.dataset import Computed
 from fullcount.project.inputs import Window
+from fullcount.project.release import Release
 
 
 class Stage(Window):
@@ -23,6 +25,7 @@ class Model(Computed, Tabular):
     train: Stage
     evaluate: Stage
     retrain: Cadence | None = None  # rolling windows move only when such a period has ended
+    release: Release | None = None  # without it, the model is not registered
 
     @model_validator(mode="after")
     def _cannot_peek(self) -> Self:
@@ -32,4 +35,14 @@ class Model(Computed, Tabular):
             raise Mistake("Say what to evaluate on, with `window: 14` or with `from`.", "evaluate")
         if self.train.last and self.evaluate.first and self.train.last >= self.evaluate.first:
             raise Mistake("Training must end before evaluation starts.", "train", "to")
+        return self
+
+    @model_validator(mode="after")
+    def _gates_look_at_its_slices(self) -> Self:
+        if "release" in self.model_fields_set and self.release is None:
+            raise Mistake("`release` is empty. Give it `gates`, or write `release: {}` to have none.", "release")
+        for name, gate in self.release.gates.items() if self.release else ():
+            if gate.each and gate.each not in self.slices:
+                message = f"`{gate.each}` is not among the model's `slices`. {suggestion(gate.each, self.slices)}"
+                raise Mistake(message, "release", "gates", name, "each")
         return self

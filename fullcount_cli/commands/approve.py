@@ -1,15 +1,11 @@
-from fullcount_cli.output import DECIDE, AssetName, PartitionKey, Reason, say
+from fullcount_cli.deciding import Request, answer
+from fullcount_cli.output import DECIDE, AssetName, PartitionKey, Reason
 
 PANEL = DECIDE
 
 
-def command(asset: AssetName, key: PartitionKey = None, reason: Reason = "no reason given") -> None:
-    """Approve exactly what an asset is waiting with. Other inputs or other code need a new decision."""
-    from fullcount.control import APPROVE, answer_wait
-    from fullcount.site import open_site
-    from fullcount.timeline import Timeline
-    from fullcount.wording import label
-
-    with open_site() as site:
-        decision = answer_wait(site, asset, Timeline(site).key(asset, key), APPROVE, reason)
-    say(f"Recorded that {decision.author} approves {label(asset, decision.partition)}. The next run acts on it.")
+def command(
+    asset: AssetName, key: PartitionKey = None, reason: Reason = "no reason given", request: Request = ""
+) -> None:
+    """Approve exactly what a model or an asset is waiting with. Other inputs or other code need a new decision."""
+    answer("approve", asset, key, reason, request)

@@ -49,6 +49,12 @@ def _with_row_rule(dataset: Dataset, assignment: Assignment, result: Result) -> 
 
 def _call_function(dataset: Dataset, assignment: Assignment, cursor: duckdb.DuckDBPyConnection) -> pa.Table:
     assert dataset.python
+    inputs, dates = python_inputs(assignment, cursor)
+    return from_frame(call(assignment, dataset, dataset.python, **inputs), dates)
+
+
+def python_inputs(assignment: Assignment, cursor: duckdb.DuckDBPyConnection) -> tuple[dict[str, Any], set[str]]:
+    """Return the inputs as frames and models, and the names of the columns that hold dates."""
     inputs: dict[str, Any] = {}
     dates: set[str] = set()
     for pinned in assignment.inputs:
@@ -60,4 +66,4 @@ def _call_function(dataset: Dataset, assignment: Assignment, cursor: duckdb.Duck
             from fullcount.model_files import load_model
 
             inputs[pinned.name] = load_model(assignment.root, assignment.store.path(artifact))
-    return from_frame(call(assignment, dataset, dataset.python, **inputs), dates)
+    return inputs, dates

@@ -22,7 +22,7 @@ from orchestration_assets.tasks.tables import audit_computed
 
 MOST_SLICES = 1000
 # slice_column and slice_value are null on the rows for the whole snapshot.
-_COLUMNS = pa.schema(
+COLUMNS = pa.schema(
     [(name, pa.string()) for name in ("model_digest", "snapshot", "slice_column", "slice_value")]
     + [("row_count", pa.int64()), ("metric", pa.string()), ("value", pa.float64())]
 )
@@ -37,7 +37,7 @@ def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
     identity = {"model_digest": artifact.partition(".")[0], "snapshot": assignment.input(EVALUATION).digest}
     model = load_model(assignment.root, assignment.store.path(artifact))
     rows = [identity | row for row in measure(spec, assignment, model, frames[EVALUATION])]
-    audit, result = audit_computed(assignment, Tabular(), [pa.Table.from_pylist(rows, _COLUMNS)])
+    audit, result = audit_computed(assignment, Tabular(), [pa.Table.from_pylist(rows, COLUMNS)])
     if not rows:
         result = replace(result, problems=(Problem(SCHEMA, f"{spec.evaluate.python} returned no metrics."),))
     overall = {row["metric"]: row["value"] for row in rows if row["slice_column"] is None and row["value"] is not None}

@@ -9,8 +9,10 @@ from fullcount.code_identity import library_parts, python_parts, sql_of, text_of
 from fullcount.digests import digest_of, digest_of_file, digest_of_text
 from fullcount.disk import replacing
 from fullcount.errors import FullcountError
+from fullcount.jobs.identity import job_parts
 from fullcount.project.columns import CONSTRAINTS, Column, Tabular
 from fullcount.project.dataset import Computed, Dataset
+from fullcount.project.effect import DeclaredEffect
 from fullcount.project.feed import Feed
 from fullcount.project.graph import EVALUATION, Asset, Kind, Project
 from fullcount.project.model import Model
@@ -19,6 +21,7 @@ from fullcount.project.report import Report
 from fullcount.site import Site
 from fullcount.workers.pool import Pool
 from orchestration_assets.tasks.recipe import Recipe
+from orchestration_assets.tasks.release_recipes import effect_recipe, gates_recipe, release_recipe
 
 _Declared = TypeVar("_Declared", bound=Tabular)
 _SCHEMA_SECONDS = 120
@@ -36,6 +39,10 @@ def recipe_of(site: Site, asset: Asset) -> Recipe[Any]:
     project, spec = site.project, asset.spec
     if isinstance(spec, Feed):
         return _feed(project, spec)
+    if isinstance(spec, DeclaredEffect):
+        return effect_recipe(site, spec)
+    if isinstance(spec, Model) and asset.kind is Kind.RELEASE:
+        return release_recipe(site, asset, spec)
     assert isinstance(spec, Computed)
     parts = {
         "parameters": digest_of(spec.params),
@@ -45,6 +52,8 @@ def recipe_of(site: Site, asset: Asset) -> Recipe[Any]:
     } | _read_parts(project.root, spec.reads)
     if isinstance(spec, Dataset):
         return _dataset(project, spec, parts)
+    if isinstance(spec, Model) and asset.kind is Kind.GATES:
+        return gates_recipe(site, asset, _model(project, spec, parts, Kind.EVALUATION))
     if isinstance(spec, Model):
         return _model(project, spec, parts, asset.kind)
     assert isinstance(spec, Report)
@@ -52,7 +61,7 @@ def recipe_of(site: Site, asset: Asset) -> Recipe[Any]:
 
 
 def _feed(project: Project, feed: Feed) -> Recipe[Feed]:
-    feed = _completed(project, feed.but(timezone=feed.timezone or project.settings.timezone))
+    feed = with_model_columns(project, feed.but(timezone=feed.timezone or project.settings.timezone))
     names = (*feed.key, *feed.segments, *filter(None, [feed.date_column]))
     if unknown := [name for name in names if name not in feed.columns]:
         raise FullcountError(f"`{unknown[0]}` is not a column of {feed.pandera_model}.")
@@ -64,7 +73,7 @@ def _feed(project: Project, feed: Feed) -> Recipe[Feed]:
 
 
 def _dataset(project: Project, dataset: Dataset, parts: dict[str, str]) -> Recipe[Dataset]:
-    dataset, texts = _completed(project, dataset), {}
+    dataset, texts = with_model_columns(project, dataset), {}
     parts |= {"schema": _shape(dataset)} | library_parts(["duckdb", "pyarrow"])
     if dataset.python:
         parts |= python_parts(project.root, dataset.python) | library_parts(["pandas", "numpy"])
@@ -72,11 +81,14 @@ def _dataset(project: Project, dataset: Dataset, parts: dict[str, str]) -> Recip
         texts["sql"], code = sql_of(project.root, dataset.sql)
         parts |= code
     checks = _checks(project, dataset) | dataset.model_dump(include={"rows"})
+    if dataset.job:
+        checks["states its size"] = dataset.states_its_size
+        return Recipe("jobs", dataset, parts | job_parts(project.root, dataset.job), checks)
     return Recipe(MODULES[Kind.DATASET], dataset, parts, checks, texts)
 
 
 def _model(project: Project, model: Model, parts: dict[str, str], kind: Kind) -> Recipe[Model]:
-    model = _completed(project, model)
+    model = with_model_columns(project, model)
     is_training = kind is Kind.MODEL
     parts |= python_parts(project.root, (model.train if is_training else model.evaluate).python)
     parts |= library_parts(["pandas", "numpy", "sklearn", "skops"])
@@ -86,7 +98,7 @@ def _model(project: Project, model: Model, parts: dict[str, str], kind: Kind) ->
 
 
 def _report(project: Project, report: Report, parts: dict[str, str]) -> Recipe[Report]:
-    report = report.but(queries={name: _completed(project, query) for name, query in report.queries.items()})
+    report = report.but(queries={name: with_model_columns(project, query) for name, query in report.queries.items()})
     texts = {}
     for name, query in report.queries.items():
         texts[name], code = sql_of(project.root, query.sql)
@@ -127,7 +139,7 @@ def _read_parts(root: Path, files: tuple[str, ...]) -> dict[str, str]:
     return {f"read {file}": digest_of_file(root / file) for file in files}
 
 
-def _completed(project: Project, declared: _Declared) -> _Declared:
+def with_model_columns(project: Project, declared: _Declared) -> _Declared:
     """Add the columns of the user's pandera model. The project file keeps the last word on how each is read."""
     if not declared.pandera_model:
         return declared

@@ -1,0 +1,1 @@
+"""The model registry: what fullcount needs of one, and MLflow as one."""

@@ -1,0 +1,105 @@
+"""End drift: adopt what someone else has done, or restore what the ledger has."""
+
+from contextlib import suppress
+from dataclasses import asdict, replace
+
+from sqlalchemy import Connection
+
+from fullcount.effects.journal import update_effect
+from fullcount.effects.model import State
+from fullcount.errors import FullcountError, UsageError
+from fullcount.ledger.decisions import Decision, add_decision, current_user
+from fullcount.project.release import OnDrift
+from fullcount.registry.contract import Unusable
+from fullcount.releases.drift import Look
+from fullcount.releases.findings import DRIFT, Finding, Found, read_findings, write_findings
+from fullcount.releases.line import REGISTER, Champion, Line, Why, number_of
+from fullcount.releases.managed import Managed, in_words
+from fullcount.releases.promotion import register
+from fullcount.releases.reconciler import Pass
+
+_DECISIONS = {OnDrift.ADOPT: "adopt drift", OnDrift.RESTORE: "undo drift"}
+
+
+def reconcile_model(model: Managed, probe: bool) -> list[Finding]:
+    """Make one pass, and end any drift as the model's `on_drift` says."""
+    found, how = Pass(model, probe).run(), model.policy.on_drift
+    kinds = {finding.kind for finding in found}
+    if how is not OnDrift.PAUSE and kinds.intersection(DRIFT) and Found.REGISTRY_UNREACHABLE not in kinds:
+        with suppress(FullcountError):  # then the drift stays reported
+            over = [finding for finding in found if not finding.needs_person]
+            return over + resolve(model, how, f"The project file says `on_drift: {how}`.", "fullcount")
+    return found
+
+
+def resolve(model: Managed, how: OnDrift, reason: str, author: str | None = None) -> list[Finding]:
+    survey = Pass(model, probe=True)
+    found, look, line = survey.run(), survey.look, model.line()
+    if look is None:
+        raise FullcountError(next(f.message for f in found if f.kind is Found.REGISTRY_UNREACHABLE))
+    kinds = (*DRIFT, Found.CHAMPION_BROKEN) if how is OnDrift.RESTORE else DRIFT
+    if not (drift := [finding for finding in found if finding.kind in kinds]):
+        raise UsageError(f"{model.title} has not drifted, so there is nothing to {how}.")
+    is_spoilt = any(finding.kind in (Found.ARTIFACT_REPLACED, Found.CHAMPION_BROKEN) for finding in drift)
+    is_touched = is_spoilt or line.wanted in look.gone or any(f.kind is Found.ALIAS_DRIFT for f in drift)
+    choose = _to_adopt if how is OnDrift.ADOPT else _to_restore
+    target = choose(model, line, look, is_spoilt) if is_touched else line.wanted
+    with model.ledger.writing() as connection:
+        now = model.line(connection)
+        if [move.id for move in now.moves] != [move.id for move in line.moves] or (target and target.key in now.gone):
+            raise FullcountError(f"{model.title} has just changed. Run `fullcount reconcile`, then decide again.")
+        details = {"found": [finding.message for finding in drift], "to": number_of(target)}
+        subject = target.digest if target else ""
+        add_decision(
+            connection, Decision(_DECISIONS[how], model.asset, "", subject, reason, author or current_user(), details)
+        )
+        for champion in look.gone:
+            deletion = model.intend_deletion(connection, *champion.key)
+            update_effect(connection, deletion, state=State.APPLIED, note="Someone else deleted it.")
+        if is_touched:
+            _record_move(model, connection, how, target, look)
+        message = f"Recorded the decision to {how}: {model.title} is to be {in_words(number_of(target))}."
+        news = Finding(Found.DRIFT_RESOLVED, model.asset, in_words(number_of(target)), message)
+        rest = [finding for finding in read_findings(connection, model.name) if finding.kind not in kinds]
+        write_findings(connection, model.name, [*rest, news])
+    return [news, *Pass(model, probe=True).run()]
+
+
+def _record_move(model: Managed, connection: Connection, how: OnDrift, target: Champion | None, look: Look) -> None:
+    line = model.line(connection)
+    if how is OnDrift.ADOPT:
+        # Or the next run would put back the very model that the other party moved away from.
+        bars = tuple(champion.digest for champion in (line.recorded, line.wanted) if champion and champion.digest)
+        move = model.intend_move(connection, Why.ADOPTION, target, look.version, bars)
+        update_effect(connection, move, state=State.APPLIED, note="Someone else made it.")
+    elif line.open_move and target:
+        model.intend_change_of_alias(connection, line.open_move.change | {"to": asdict(target)}, look.version)
+    else:
+        model.intend_move(connection, Why.RESTORATION, target, look.version)
+
+
+def _to_adopt(model: Managed, line: Line, look: Look, is_spoilt: bool) -> Champion | None:
+    if look.version is None or (look.champion and not is_spoilt):
+        return look.champion
+    version = model.registry.version(model.name, look.version)
+    if version is None:
+        raise FullcountError(f"Version {look.version} has just been deleted. Run `fullcount reconcile`.")
+    try:
+        fingerprint, copy = model.registry.take_copy(model.name, look.version)
+    except Unusable as error:
+        raise FullcountError(f"Version {look.version} cannot be adopted, as its files cannot be had: {error}") from None
+    return Champion(model=copy, fingerprint=fingerprint).at(version)
+
+
+def _to_restore(model: Managed, line: Line, look: Look, is_spoilt: bool) -> Champion:
+    wanted = line.wanted
+    if wanted is None:
+        raise UsageError(f"The ledger has no champion for {model.title} to restore. Adopt it, or delete the alias.")
+    if model.holds(*wanted.key) and wanted.key not in line.gone and not (is_spoilt and look.champion == wanted):
+        return wanted
+    made = [e for e in line.of_kind(REGISTER) if wanted.package and e.change["files"]["package"] == wanted.package]
+    if not made:
+        raise FullcountError(f"Version {wanted.version} was adopted, so its files are not here. Adopt, or roll back.")
+    champion = register(model, replace(wanted, version=0, created=0), made[-1].change["lineage"], spoilt=wanted)
+    assert champion
+    return champion

@@ -1,0 +1,49 @@
+"""How releases and effects stand, from the ledger alone."""
+
+from dataclasses import dataclass
+
+from fullcount.effects.journal import effects_where
+from fullcount.effects.model import State
+from fullcount.effects.protocol import is_busy
+from fullcount.ledger.effect_tables import effects
+from fullcount.releases.findings import Finding, Found, read_findings, read_sighting
+from fullcount.releases.line import number_of, read_line
+from fullcount.site import Site
+
+_ALERT = "message"  # whoever sends alerts retries them, and an alert about an alert would never end
+
+
+@dataclass(frozen=True)
+class AliasStanding:
+    model: str
+    alias: str
+    recorded: int | None
+    seen: int | None
+    seen_at: float | None
+    control_plane: bool | None  # whether changes can be made; None is unknown
+    data_plane: bool | None  # whether the champion loads and predicts
+
+
+def alias_standings(site: Site) -> list[AliasStanding]:
+    standings = []
+    with site.ledger.reading() as connection:
+        for name, policy in site.project.releases.items():
+            recorded = number_of(read_line(connection, name, policy.alias).recorded)
+            seen = read_sighting(connection, name)
+            planes = seen.control_plane, seen.data_plane
+            standings.append(AliasStanding(name, policy.alias, recorded, seen.version, seen.seen_at, *planes))
+    return standings
+
+
+def open_findings(site: Site) -> list[Finding]:
+    with site.ledger.reading() as connection:
+        found = [finding for name in site.project.releases for finding in read_findings(connection, name)]
+    for effect in effects_where(site.ledger, effects.c.state == State.UNKNOWN, effects.c.kind != _ALERT):
+        if not is_busy(effect):
+            message = (
+                f"Whether `{effect.kind} {effect.target}` was applied is unknown. "
+                f"{effect.note or 'Its caller stopped.'} "
+                f"Run `fullcount reconcile`; or look yourself, and tell `fullcount effects settle {effect.id}`."
+            )
+            found.append(Finding(Found.UNKNOWN_EFFECT, effect.asset, effect.identity, message))
+    return found

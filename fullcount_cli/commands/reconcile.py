@@ -1,0 +1,55 @@
+from typing import TYPE_CHECKING
+
+import typer
+
+from fullcount_cli.output import OPERATE, TROUBLE, Json, print_json, print_table, say
+
+if TYPE_CHECKING:
+    from fullcount.releases.standing import AliasStanding
+    from fullcount.site import Site
+
+PANEL = OPERATE
+
+
+def command(as_json: Json = False) -> None:
+    """Compare the registry with the ledger, and settle effects whose outcome is unknown, as the sensors do."""
+    from dataclasses import asdict
+
+    from fullcount.releases.overall import reconcile
+    from fullcount.releases.standing import alias_standings
+    from fullcount.site import open_site
+
+    with open_site() as site:
+        findings = reconcile(site)
+        if standings := alias_standings(site):
+            _tell_dagster(site)
+    if as_json:
+        print_json([asdict(finding) | {"needs_person": finding.needs_person} for finding in findings])
+    else:
+        if standings:
+            print_table(
+                ("alias", "ledger", "last seen", "changes can be made", "loads and predicts"), map(_row, standings)
+            )
+        for line in [f"{finding.kind}: {finding.message}" for finding in findings] or ["Nothing needs attention."]:
+            say(line)
+    if any(finding.needs_person for finding in findings):
+        raise typer.Exit(TROUBLE)
+
+
+def _row(standing: "AliasStanding") -> tuple[str, ...]:
+    from fullcount.releases.managed import in_words
+
+    words = {True: "yes", False: "no", None: "unknown"}
+    seen = in_words(standing.seen) if standing.seen_at else "never"
+    planes = words[standing.control_plane], words[standing.data_plane]
+    return f"{standing.model}@{standing.alias}", in_words(standing.recorded), seen, *planes
+
+
+def _tell_dagster(site: "Site") -> None:
+    from asset_checks.registry_results import registry_events
+    from orchestration_assets.runtime.home import open_instance
+
+    with open_instance(site.project) as instance:
+        for name in site.project.releases:
+            for event in registry_events(site, name):
+                instance.report_runless_asset_event(event)

@@ -1,0 +1,42 @@
+"""What the commands that decide on approvals and releases share."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fullcount_cli.output import TROUBLE, say
+
+if TYPE_CHECKING:
+    from fullcount.releases.findings import Finding
+
+ModelName = Annotated[str, typer.Argument(metavar="MODEL")]
+Request = Annotated[
+    str, typer.Option(metavar="CODE", help="The code in the waiting message. With it, nothing newer is decided on.")
+]
+
+
+def answer(kind: str, name: str, key: str | None, reason: str, request: str) -> None:
+    from fullcount.control import answer_wait, asset_to_decide_on
+    from fullcount.project.graph import Kind
+    from fullcount.releases.candidates import passed_candidate
+    from fullcount.site import open_site
+    from fullcount.timeline import Timeline
+    from fullcount.wording import label
+
+    with open_site() as site:
+        asset = site.project.assets[asset_to_decide_on(site, name)]
+        decision = answer_wait(site, asset.name, Timeline(site).key(asset.name, key), kind, reason, request=request)
+        if asset.kind is Kind.RELEASE and (candidate := passed_candidate(site, asset.declared_name)):
+            say(f"Model {candidate.files.digest[:12]}, evaluated on {candidate.window}")
+            for gate in candidate.gates:
+                say(f"  {gate.in_words}")
+    say(f"Recorded that {decision.author} {kind}s {label(asset.name, decision.partition)}. The next run acts on it.")
+
+
+def exit_with(findings: Sequence["Finding"]) -> None:
+    """Print the findings that need a person, and exit with 1 if there are any."""
+    if troubles := [finding for finding in findings if finding.needs_person]:
+        for finding in troubles:
+            say(f"{finding.kind}: {finding.message}")
+        raise typer.Exit(TROUBLE)
