@@ -10,6 +10,7 @@ from fullcount.branching import Brancher
 from fullcount.control import WAIT, Controls, Ruling
 from fullcount.digests import digest_of, digest_of_text
 from fullcount.errors import FullcountError
+from fullcount.freshness.blocking import blocked_by_lateness
 from fullcount.ledger.attempts import all_heads, attempts_by_id, heads_of, last_published
 from fullcount.pinning import Pinner, Unready
 from fullcount.project.feed import Feed
@@ -68,6 +69,10 @@ class Planner:
     @cached_property
     def _is_never_reused(self) -> bool:
         return self._request.eager and not self.asset.spec.is_reusable
+
+    @cached_property
+    def _blocked(self) -> str | None:
+        return blocked_by_lateness(self._site, self._timeline, self.asset)
 
     @cached_property
     def _digests(self) -> tuple[str, str]:
@@ -142,6 +147,8 @@ class Planner:
             ruling = replace(answer, evidence=ruling.evidence | answer.evidence)
         if ruling.status:
             return self._note(key, ruling, draft)
+        if self._blocked:
+            return Step(key, head, Action.WAIT, why=self._blocked)
         return Step(key, head, Action.COMPUTE, replace(draft, evidence=ruling.evidence))
 
     def _is_settled(self, head: Head) -> bool:
