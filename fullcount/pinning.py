@@ -1,7 +1,10 @@
 """Resolve an asset's declared inputs to published artifacts, or say why they cannot be yet."""
 
 from dataclasses import dataclass
+from typing import Any
 
+from fullcount.ledger.attempts import attempts_by_id
+from fullcount.ledger.database import Ledger
 from fullcount.periods import UNPARTITIONED, Calendar, interval_of
 from fullcount.project.graph import EVALUATION, TRAINING, Asset
 from fullcount.project.inputs import Input
@@ -27,8 +30,11 @@ def usable(head: Head | None) -> Pin | None:
 class Pinner:
     """Pins the inputs of one asset's partitions against one reading of the ledger."""
 
-    def __init__(self, asset: Asset, timeline: Timeline, heads: dict[str, dict[str, Head]]) -> None:
-        self._asset, self._timeline, self._heads = asset, timeline, heads
+    def __init__(
+        self, asset: Asset, timeline: Timeline, heads: dict[str, dict[str, Head]], ledger: Ledger | None = None
+    ) -> None:
+        """Without the ledger, the pins lack their metadata."""
+        self._asset, self._timeline, self._heads, self._ledger = asset, timeline, heads, ledger
         self._span = timeline.span(asset.name)
         # An input that is the same for every partition is resolved once.
         self._shared = {
@@ -67,11 +73,17 @@ class Pinner:
             else:
                 holes.append(key)
         if pins and not holes:
-            return Pinned(item.name, item.asset, tuple(pins), tuple(gaps))
+            return Pinned(item.name, item.asset, tuple(pins), tuple(gaps), self._metadata(item, pins[-1]))
         if gaps and not holes and all(key in heads and heads[key].status == Status.ABSENT for key in gaps):
             return Unready(f"Its input {label(item.asset, listed(gaps))} is absent.", is_final=True)
         states = [f"{key} ({heads[key].status if key in heads else 'missing'})".lstrip() for key in holes or gaps]
         return Unready(f"Waits for {item.asset} {listed(states, 3) or '(too few partitions are published)'}.")
+
+    def _metadata(self, item: Input, pin: Pin) -> dict[str, Any]:
+        if not (item.metadata and self._ledger):
+            return {}
+        (served,) = attempts_by_id(self._ledger, [self._heads[pin.asset][pin.partition].served_id or 0]).values()
+        return {name: served.result.details[name] for name in item.metadata if name in served.result.details}
 
     def _standing_window(self, item: Input, span: Span) -> range:
         """Return a window that is fixed, or that ends with the newest published partition."""

@@ -33,7 +33,7 @@ class Planner:
         # Its own heads first: whoever publishes from newer inputs after this also moves the head.
         self.heads = heads_of(site.ledger, asset.name)
         self.input_heads = all_heads(site.ledger, asset.parents)
-        self.pinner = Pinner(asset, timeline, self.input_heads)
+        self.pinner = Pinner(asset, timeline, self.input_heads, site.ledger)
         self._site, self._timeline, self._request, self._run_id = site, timeline, request, run_id
         self._withdrawn = withdrawals(site.ledger, asset.name)
         self._sources = SourcePinner(site, asset.name, request.settle) if isinstance(asset.spec, Feed) else None
