@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from fullcount import s3
 from fullcount.file_pattern import FilePattern
 from fullcount.project.base import expand_variables
 from fullcount.project.feed import Feed
@@ -62,20 +63,35 @@ def look_at(root: Path, path: str) -> Delivered | None:
 
 
 def list_files(root: Path, feed: Feed, project_zone: ZoneInfo) -> Listing:
-    pattern = FilePattern(os.path.normpath(os.path.expanduser(expand_variables(feed.files))))  # noqa: PTH111
+    text = expand_variables(feed.files)
+    is_remote = text.startswith(s3.SCHEME)
+    pattern = FilePattern(text if is_remote else os.path.normpath(os.path.expanduser(text)))  # noqa: PTH111
     zone = ZoneInfo(feed.timezone) if feed.timezone else project_zone
-    wide = pattern.glob if pattern.glob.endswith("*") else f"{pattern.glob}*"  # to see manifests too
-    paths = set(glob.iglob(wide, root_dir=root, recursive=True))  # noqa: PTH207 - the pattern may be absolute
     listing = Listing()
-    for path in sorted(paths):
+    for path, listed in sorted((_objects(pattern) if is_remote else _paths(root, pattern)).items()):
         described = path.removesuffix(MANIFEST_SUFFIX)
         match = pattern.match(described)
-        if not match or is_sidecar_or_temporary(described.rpartition("/")[2]) or not (file := look_at(root, path)):
+        if not match or is_sidecar_or_temporary(described.rpartition("/")[2]):
             continue
         try:
             stated = pattern.time_of(match, zone) if feed.every else None
         except ValueError:
             listing.notices.append(f"{path} is not loaded: its name states no real date.")
             continue
-        listing.files.append(file._replace(stated_time=stated))
+        if file := listed or look_at(root, path):
+            listing.files.append(Delivered(path, file.size, file.changed_at, file.stamp, stated))
     return listing
+
+
+def _paths(root: Path, pattern: FilePattern) -> dict[str, Delivered | None]:
+    wide = pattern.glob if pattern.glob.endswith("*") else f"{pattern.glob}*"  # to see manifests too
+    return dict.fromkeys(glob.iglob(wide, root_dir=root, recursive=True))  # noqa: PTH207 - it may be absolute
+
+
+def _objects(pattern: FilePattern) -> dict[str, Delivered | None]:
+    start = re.split(r"[*?\[]", pattern.glob)[0]
+    found: dict[str, Delivered | None] = {}
+    for entry in s3.objects(start):
+        url = f"{s3.SCHEME}{s3.split(start)[0]}/{entry['Key']}"
+        found[url] = Delivered(url, entry["Size"], entry["LastModified"].timestamp(), entry["ETag"])
+    return found

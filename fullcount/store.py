@@ -41,11 +41,15 @@ class Store:
     def holds(self, name: str) -> bool:
         """Say whether the artifact is there and whole. It is hashed only if something has touched it."""
         try:
-            state = os.stat(self.path(name))  # noqa: PTH116 - a plan makes one call per partition
+            state = os.stat(f"{self.folder}/{name}")  # noqa: PTH116 - a plan makes one call per partition
         except FileNotFoundError:
             return False
         seconds, mark = divmod(state.st_mtime_ns, _NANOSECONDS)
         return mark == _mark(name, state.st_size, seconds) or self.verify(name)
+
+    def holds_now(self, name: str) -> bool:
+        """As `holds`, from no earlier look."""
+        return self.holds(name)
 
     def verify(self, name: str) -> bool:
         """Hash the artifact again, and leave the answer where `holds` will find it."""

@@ -12,15 +12,17 @@ from pathlib import Path
 import dagster as dg
 
 from asset_checks.dagster_results import check_specs
+from fullcount.periods import interval_of
 from fullcount.site import Site, open_site
 from fullcount.timeline import Timeline
 from fullcount.wording import label, listed
 from orchestration_assets.building.build import Build, open_build
 from orchestration_assets.building.steps import Request
-from orchestration_assets.runtime.recovery import close_dead_runs
 from orchestration_assets.runtime.reporter import Reporter, describe
 from orchestration_assets.specs import asset_spec
+from sensors.dead_runs import close_dead_runs
 from sensors.record import REPORT_ONLY_TAG
+from sensors.selection import FROM_TAG, TO_TAG
 
 TRIGGER_TAG, FORCE_TAG = "fullcount/trigger", "fullcount/force"
 SENSOR, SCHEDULE = "sensor", "schedule"
@@ -30,6 +32,8 @@ _MOST_LOGGED = 50
 def project_assets(site: Site, timeline: Timeline, started: Build | None = None) -> dg.AssetsDefinition:
     """`started` is a build that the command line has already begun to read files for."""
     project, root = site.project, site.project.root
+    shared = project.settings.shared
+    policy = dg.BackfillPolicy(shared.partitions_per_run if shared and shared.broker else None)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", dg.PreviewWarning)  # partitioned checks
         warnings.simplefilter("ignore", dg.BetaWarning)
@@ -43,7 +47,7 @@ def project_assets(site: Site, timeline: Timeline, started: Build | None = None)
             specs=list(specs.values()),
             check_specs=checks,
             can_subset=True,
-            backfill_policy=dg.BackfillPolicy.single_run(),
+            backfill_policy=policy,
         )
         def build(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
             _run(context, root, {name: spec.code_version for name, spec in specs.items()}, started)
@@ -89,18 +93,17 @@ def _run(
 
 def _request(context: dg.AssetExecutionContext, site: Site, names: list[str]) -> Request:
     """A run with no partitions builds whatever is due."""
-    tags = context.run.tags
+    tags, zone = context.run.tags, site.project.zone
+    start = interval_of(tags[FROM_TAG], zone).start if FROM_TAG in tags else None
+    end = interval_of(tags[TO_TAG], zone).end if TO_TAG in tags else None
     is_ranged = context.has_partition_key or context.has_partition_key_range
-    window = (
-        context.partition_time_window
-        if is_ranged and any(site.project.assets[name].cadence for name in names)
-        else None
-    )
+    if is_ranged and any(site.project.assets[name].cadence for name in names):
+        start, end = context.partition_time_window.start, context.partition_time_window.end
     trigger = tags.get(TRIGGER_TAG, "backfill" if "dagster/backfill" in tags else "dagster")
     return Request(
         tuple(names),
-        window.start if window else None,
-        window.end if window else None,
+        start,
+        end,
         trigger,
         force=tags.get(FORCE_TAG) == "true",
         settle=site.project.settings.arrivals.settle.total_seconds() if trigger in (SENSOR, SCHEDULE) else 0,

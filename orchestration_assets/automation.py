@@ -1,6 +1,7 @@
 """What starts runs by itself: a schedule for each cadence, and the sensors."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import dagster as dg
@@ -13,7 +14,6 @@ from orchestration_assets.assets import SCHEDULE, SENSOR, TRIGGER_TAG, identifie
 from orchestration_assets.building.forecast import survey
 from orchestration_assets.building.steps import Request
 from orchestration_assets.runtime.dagster_private import ASSET_JOB, is_valid_cron_string
-from orchestration_assets.runtime.recovery import close_dead_runs
 from sensors.arrivals import arrivals_sensor
 from sensors.record import record_sensor
 from sensors.runs import Launcher
@@ -63,23 +63,23 @@ def schedules_of(site: Site, timeline: Timeline) -> list[dg.ScheduleDefinition]:
 def sensors_of(site: Site) -> list[dg.SensorDefinition]:
     project, names = site.project, list(site.project.assets)
     launcher = Launcher(project, identifier_of(project.settings.name), ASSET_JOB, {TRIGGER_TAG: SENSOR})
-    sensors = [record_sensor(project, launcher, close_dead_runs)]
+    sensors = [record_sensor(launcher)]
     if project.settings.arrivals.enabled:
-        sensors.append(arrivals_sensor(project, launcher, lambda site: _due(site, names, eager=False)))
+        sensors.append(arrivals_sensor(launcher, partial(_due, names=names, eager=False)))
     return sensors
 
 
-def _due(site: Site, names: list[str], eager: bool) -> list[str]:
+def _due(site: Site, timeline: Timeline, names: list[str], eager: bool) -> list[str]:
     known = tuple(name for name in site.project.assets if name in names)
     request = Request(known, settle=site.project.settings.arrivals.settle.total_seconds(), eager=eager)
-    return survey(site, Timeline(site), request)[0]
+    return survey(site, timeline, request)[0]
 
 
 def _tick(root: Path, names: list[str]) -> Callable[[dg.ScheduleEvaluationContext], dg.RunRequest | dg.SkipReason]:
     def tick(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         # It asks what is due, not what time it is, so a missed tick or a clock change loses no partition.
         with open_site(root) as site:
-            due = _due(site, site.project.with_upstream(names), eager=True)
+            due = _due(site, Timeline(site), site.project.with_upstream(names), eager=True)
         return run_request(site.project, due, {TRIGGER_TAG: SCHEDULE}) if due else dg.SkipReason("Nothing is due.")
 
     return tick

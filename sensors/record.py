@@ -1,6 +1,5 @@
 """Bring Dagster's record into line with the ledger, after a crash or after Dagster's home was lost."""
 
-from collections.abc import Callable
 from typing import Any
 
 import dagster as dg
@@ -8,8 +7,8 @@ import dagster as dg
 from fullcount.ledger.reported import unreported
 from fullcount.ledger.runs import open_runs
 from fullcount.outlets import refresh_outlets
-from fullcount.project.graph import Project
-from fullcount.site import Site, open_site
+from fullcount.site import open_site
+from sensors.dead_runs import close_dead_runs, close_stranded_runs, retakes
 from sensors.runs import Launcher
 
 REPORT_ONLY_TAG = "fullcount/report_only"
@@ -21,26 +20,29 @@ def instance_id(instance: dg.DagsterInstance) -> str:
     return str(storage.get_run_storage_id())
 
 
-def record_sensor(
-    project: Project, launcher: Launcher, close_dead_runs: Callable[[Site, dg.DagsterInstance], None]
-) -> dg.SensorDefinition:
+def record_sensor(launcher: Launcher) -> dg.SensorDefinition:
+    project = launcher.project
+
     @dg.sensor(
         name=f"{launcher.prefix}_record",
-        description="Fails the runs whose process died, and tells Dagster of whatever the ledger has that it lacks.",
+        description="Takes up the runs whose process died, and tells Dagster of whatever the ledger has that it lacks.",
         job_name=launcher.job_name,
+        minimum_interval_seconds=int(project.settings.arrivals.poll.total_seconds()),
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
-    def record(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+    def record(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+        instance = context.instance
         with open_site(project.root) as site:
-            close_dead_runs(site, context.instance)
-            running = {run.id for run in open_runs(site.ledger)}
-            busy = launcher.busy_assets(context.instance, running)
-            behind = unreported(site.ledger, instance_id(context.instance))
-            if not running:
+            close_dead_runs(site, instance)
+            close_stranded_runs(site, instance, launcher)
+            is_idle = not open_runs(site.ledger)
+            behind = unreported(site.ledger, instance_id(instance))
+            if is_idle:
                 refresh_outlets(site)
+        requests, busy = list(retakes(instance, launcher)), launcher.busy_assets(instance)
         if names := [name for name in project.assets if name in behind and name not in busy]:
             # It takes a run, because only a failed run can show a held partition as failed.
-            return launcher.request(names, {REPORT_ONLY_TAG: "true"})
-        return dg.SkipReason("Dagster's record agrees with the ledger.")
+            requests.append(launcher.request(names, {REPORT_ONLY_TAG: "true"}))
+        return requests or dg.SkipReason("Dagster's record agrees with the ledger.")
 
     return record

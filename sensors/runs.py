@@ -1,6 +1,5 @@
 """How a sensor asks for a run without piling runs up."""
 
-import time
 from dataclasses import dataclass
 
 import dagster as dg
@@ -8,14 +7,13 @@ import dagster as dg
 from fullcount.project.graph import Project
 from sensors.selection import run_request
 
-_UNFINISHED = [
-    dg.DagsterRunStatus.QUEUED,
-    dg.DagsterRunStatus.NOT_STARTED,
-    dg.DagsterRunStatus.STARTING,
-    dg.DagsterRunStatus.STARTED,
-]
-# A run that shows no sign of life for this long no longer holds back the next one.
-_GIVE_UP_SECONDS = 600
+_UNFINISHED = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
+
+
+def assets_of(run: dg.DagsterRun) -> set[str]:
+    """Return the assets that a run builds, or nothing if it selects all that there are."""
+    keys = [check.asset_key for check in run.asset_check_selection or ()] or run.asset_selection or ()
+    return {key.to_user_string() for key in keys}
 
 
 @dataclass(frozen=True)
@@ -25,16 +23,9 @@ class Launcher:
     job_name: str
     tags: dict[str, str]
 
-    def busy_assets(self, instance: dg.DagsterInstance, alive: set[str]) -> set[str]:
-        """Return the assets that an unfinished run has selected. `alive` are the runs that the ledger has open."""
-        busy: set[str] = set()
-        for record in instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED, job_name=self.job_name)):
-            run = record.dagster_run
-            is_recent = time.time() - record.update_timestamp.timestamp() < _GIVE_UP_SECONDS
-            if run.run_id in alive or is_recent or run.status is dg.DagsterRunStatus.QUEUED:
-                keys = [check.asset_key for check in run.asset_check_selection or ()] or run.asset_selection
-                busy.update([key.to_user_string() for key in keys] if keys else self.project.assets)
-        return busy
+    def busy_assets(self, instance: dg.DagsterInstance) -> set[str]:
+        runs = instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED, job_name=self.job_name))
+        return {name for run in runs for name in assets_of(run) or self.project.assets}
 
     def request(self, names: list[str], tags: dict[str, str] | None = None) -> dg.RunRequest:
         return run_request(self.project, names, self.tags | (tags or {}))

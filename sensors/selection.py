@@ -7,6 +7,9 @@ import dagster as dg
 from asset_checks.dagster_results import check_names
 from fullcount.project.graph import Project
 
+# The first and the last partition key of a run that builds only a share of what is due.
+FROM_TAG, TO_TAG = "fullcount/from", "fullcount/to"
+
 
 def selection_for(project: Project, names: Sequence[str]) -> tuple[list[dg.AssetKey], list[dg.AssetCheckKey]]:
     """Return the assets and the checks to select. The run builds just the assets whose checks are selected.

@@ -1,4 +1,5 @@
 import shutil
+import sqlite3
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -202,6 +203,20 @@ def test_every_name_that_dagster_refuses_is_refused_in_the_project_file(project)
         project.declare(feeds={"orders": daily_feed(), name: daily_feed()})
 
         assert "Dagster keeps the name" in project.call("status").err
+
+
+def test_our_storages_have_the_tables_and_the_revision_of_dagsters_own(shop, tmp_path_factory):
+    def schemas(folder, names):
+        rows = "SELECT type, name FROM sqlite_master WHERE tbl_name != 'alembic_version'"
+        rows += " UNION SELECT '', * FROM alembic_version"
+        return [sorted(sqlite3.connect(next(folder.rglob(name))).execute(rows)) for name in names]
+
+    stock = tmp_path_factory.mktemp("stock")
+    own_instance(shop).dispose()
+    dg.DagsterInstance.local_temp(str(stock)).dispose()
+
+    ours = schemas(shop.root, ["runs.db", "schedules.db", "event_log.db"])
+    assert ours == schemas(stock, ["runs.db", "schedules.db", "index.db"])
 
 
 def test_commands_that_need_no_dagster_do_not_import_it(shop):

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import URL, Connection, Table, create_engine, event, make_url
 
+from fullcount.ledger.postgres import postgres_engine
 from fullcount.ledger.versioning import bring_up_to_date
 
 _BUSY_SECONDS = 120
@@ -21,7 +22,7 @@ class Ledger:
             self.engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None})
             event.listen(self.engine, "connect", lambda raw, _: raw.execute("PRAGMA synchronous=FULL"))
         else:
-            self.engine = create_engine(url, pool_pre_ping=True)
+            self.engine = postgres_engine(url)
         bring_up_to_date(self)
 
     @classmethod

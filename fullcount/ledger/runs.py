@@ -26,6 +26,7 @@ class Run:
     trigger: str
     host: str
     started_at: float
+    renewed_at: float | None
     finished_at: float | None
     ending: str | None
     counts: Counts
@@ -35,6 +36,12 @@ def begin_run(ledger: Ledger, run_id: str, trigger: str) -> None:
     row = {"id": run_id, "trigger": trigger, "host": socket.gethostname(), "started_at": time.time()}
     with ledger.writing() as connection:
         upsert(connection, tables.runs, [row])
+
+
+def renew_lease(ledger: Ledger, run_id: str) -> None:
+    # Not under the write lock, so that a queue of writers does not make a live run look dead.
+    with ledger.engine.begin() as connection:
+        connection.execute(tables.runs.update().where(tables.runs.c.id == run_id).values(renewed_at=time.time()))
 
 
 def end_run(ledger: Ledger, run_id: str, ending: Ending, counts: Counts) -> None:

@@ -15,6 +15,7 @@ runs = Table(
     Column("trigger", Text, nullable=False),
     Column("host", Text, nullable=False),
     Column("started_at", Double, nullable=False),
+    Column("renewed_at", Double),  # its lease, in a shared ledger
     Column("finished_at", Double),
     Column("ending", Text),
     Column("counts", Text),

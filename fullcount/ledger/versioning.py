@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlalchemy import Column, Connection, MetaData, String, Table, inspect, select
+from sqlalchemy.schema import CreateSchema
 
 from fullcount.disk import locked
 from fullcount.errors import UsageError
+from fullcount.ledger.postgres import SCHEMA
 from fullcount.ledger.tables import REVISION, metadata
 
 if TYPE_CHECKING:
@@ -35,9 +37,15 @@ def bring_up_to_date(ledger: "Ledger") -> None:
             if found and found != REVISION:
                 migrate(connection)
             elif not found:
+                if not is_sqlite:
+                    connection.execute(CreateSchema(SCHEMA, if_not_exists=True))
                 all_tables().create_all(connection, checkfirst=False)
-                _version.create(connection)
-                connection.execute(_version.insert().values(version_num=REVISION))
+                stamp(connection, REVISION)
+
+
+def stamp(connection: Connection, revision: str) -> None:
+    _version.create(connection)
+    connection.execute(_version.insert().values(version_num=revision))
 
 
 def all_tables() -> MetaData:

@@ -12,6 +12,7 @@ from fullcount.project.dataset import Dataset
 from fullcount.project.feed import Feed
 from fullcount.project.model import Model
 from fullcount.project.report import Report
+from fullcount.project.shared import Shared
 from fullcount.project.watching import Channels, Watchdog
 from fullcount.records import ROW_COUNT, SCHEMA
 
@@ -43,6 +44,7 @@ class Settings(Section):
     arrivals: Arrivals = Field(default_factory=Arrivals)
     alerts: Channels = ()
     watchdog: Watchdog = Field(default_factory=Watchdog)
+    shared: Shared | None = None
     workers: int | None = Field(default=None, ge=1)
     retention: Duration = timedelta(days=30)
 

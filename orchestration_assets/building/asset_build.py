@@ -176,7 +176,7 @@ class AssetBuild:
         if entries:
             self._site.store.flush()
         for (attempt, _), recorded in zip(
-            entries, record(self._site.ledger, entries, self._site.store.holds), strict=True
+            entries, record(self._site.ledger, entries, self._site.store.holds_now), strict=True
         ):
             progress.recorded.append(recorded) if recorded else progress.overtaken.append(attempt.partition)
         return progress

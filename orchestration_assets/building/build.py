@@ -1,5 +1,6 @@
 """One run over the requested assets."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -21,6 +22,7 @@ from orchestration_assets.building.planner import Planner
 from orchestration_assets.building.steps import Request
 from orchestration_assets.tasks.recipes import MODULES
 
+WORKER_VARIABLE = "FULLCOUNT_WORKER"  # set on a machine that only computes, and so keeps no warehouse
 _MOST_ROUNDS = 20
 _COUNTED = ("built", "reused", "held", "failed")
 
@@ -122,7 +124,8 @@ def open_build(site: Site, request: Request, run_id: str, pool: Pool | None = No
         finally:
             workers.close()
             _see_to_jobs(site, run_id, ending)
-            refresh_outlets(site)
+            if WORKER_VARIABLE not in os.environ:
+                refresh_outlets(site)
             end_run(site.ledger, run_id, ending, build.counts)
 
 

@@ -3,12 +3,12 @@
 import time
 from pathlib import Path
 
-from fullcount.digests import digest_of_file
 from fullcount.inbox import Delivered
 from fullcount.ledger.caches import known_digests, remember_digests
 from fullcount.pinning import Unready
 from fullcount.records import Source
 from fullcount.site import Site
+from fullcount.source_files import digest_of_source
 
 
 class SourcePinner:
@@ -32,6 +32,6 @@ class SourcePinner:
         if digest := self._known.get((file.path, file.stamp)):
             return Source(file.path, digest, file.size, file.stamp)
         self._hashed.append(
-            Source(file.path, digest_of_file(self._site.project.root / file.path), file.size, file.stamp)
+            Source(file.path, digest_of_source(self._site.project.root, file.path), file.size, file.stamp)
         )
         return self._hashed[-1]

@@ -11,8 +11,15 @@ from dagster._core.events import (
     StepMaterializationData,
 )
 from dagster._core.storage.event_log import ConsolidatedSqliteEventLogStorage
-from dagster._core.storage.event_log.schema import AssetCheckExecutionsTable, SqlEventLogStorageTable
+from dagster._core.storage.event_log.schema import (
+    AssetCheckExecutionsTable,
+    SqlEventLogStorageMetadata,
+    SqlEventLogStorageTable,
+)
 from dagster._core.storage.runs import SqliteRunStorage
+from dagster._core.storage.runs.schema import RunStorageSqlMetadata
+from dagster._core.storage.schedules import SqliteScheduleStorage
+from dagster._core.storage.schedules.schema import ScheduleStorageSqlMetadata
 from dagster._serdes import serialize_value
 from dagster._utils.schedules import is_valid_cron_string
 
@@ -24,8 +31,12 @@ __all__ = [
     "CheckTarget",
     "ConsolidatedSqliteEventLogStorage",
     "DagsterExecutionInterruptedError",
+    "RunStorageSqlMetadata",
+    "ScheduleStorageSqlMetadata",
+    "SqlEventLogStorageMetadata",
     "SqlEventLogStorageTable",
     "SqliteRunStorage",
+    "SqliteScheduleStorage",
     "StepMaterializationData",
     "is_valid_cron_string",
     "serialize_value",

@@ -1,5 +1,6 @@
 """The project's own Dagster home. It holds run logs, and nothing that the ledger cannot tell it again."""
 
+import os
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,11 +8,16 @@ from typing import TYPE_CHECKING, Any
 import yaml
 
 from fullcount.disk import locked, replacing
+from fullcount.project.base import expand_variables
 from fullcount.project.graph import Project
+from fullcount.project.shared import Shared
+from fullcount.site import postgres_url
 
 if TYPE_CHECKING:
     from dagster import DagsterInstance
 
+# Addresses reach Dagster through the environment, because its UI shows dagster.yaml.
+DATABASE_VARIABLE, BROKER_VARIABLE = "FULLCOUNT_DAGSTER_DATABASE", "FULLCOUNT_DAGSTER_BROKER"
 _HEADER = "# Written by fullcount at each start. Put your own settings in dagster.yaml beside fullcount.yaml.\n"
 
 
@@ -21,7 +27,7 @@ def home_of(project: Project) -> Path:
 
 def known_instance_id(project: Project) -> str:
     """Return the instance's id without importing Dagster, or nothing if its home is new or was lost."""
-    file = home_of(project) / "history" / "instance_id"
+    file = _history(project) / "instance_id"
     return file.read_text() if file.exists() else ""
 
 
@@ -30,36 +36,50 @@ def open_instance(project: Project) -> "DagsterInstance":
 
     from sensors.record import instance_id
 
-    home = home_of(project)
     with locked(project.state_folder / "dagster.lock"):  # Dagster's creation of its tables races between processes
         _write_settings(project)
         if not known_instance_id(project):
-            shutil.rmtree(home / "history", ignore_errors=True)  # a crash may have left it half made
-        instance = DagsterInstance.from_config(str(home))
-        if not known_instance_id(project):
-            instance.schedule_storage  # noqa: B018 - each storage is created on first use
-            instance.event_log_storage  # noqa: B018
-            with replacing(home / "history" / "instance_id") as draft:
+            shutil.rmtree(_history(project), ignore_errors=True)  # a crash may have left it half made
+        instance = DagsterInstance.from_config(str(home_of(project)))
+        if known_instance_id(project) != instance_id(instance):
+            with replacing(_history(project) / "instance_id") as draft:
                 draft.write_text(instance_id(instance))
     return instance
 
 
+def _history(project: Project) -> Path:
+    return home_of(project) / ("shared" if project.settings.shared else "history")
+
+
 def _write_settings(project: Project) -> None:
-    home, own = home_of(project), project.root / "dagster.yaml"
-
-    def storage(module: str, name: str) -> dict[str, Any]:
-        return {"module": module, "class": name, "config": {"base_dir": str(home / "history")}}
-
+    own, shared = project.root / "dagster.yaml", project.settings.shared
     settings = {
         "telemetry": {"enabled": False},
         "nux": {"enabled": False},
-        "run_storage": storage(f"{__package__}.storage", "RunStorage"),
-        "event_log_storage": storage(f"{__package__}.storage", "EventLogStorage"),
-        "schedule_storage": storage("dagster._core.storage.schedules", "SqliteScheduleStorage"),
-        "concurrency": {"runs": {"max_concurrent_runs": 4}},
+        "concurrency": {"runs": {"max_concurrent_runs": shared.runs if shared else 4}},
         "retention": {"sensor": {"purge_after_days": 7}},
+        **(_shared_settings(shared) if shared else _embedded_settings(_history(project))),
     } | ((yaml.safe_load(own.read_text(encoding="utf-8-sig")) or {}) if own.exists() else {})
-    text, file = _HEADER + yaml.safe_dump(settings), home / "dagster.yaml"
+    text, file = _HEADER + yaml.safe_dump(settings), home_of(project) / "dagster.yaml"
     if not file.exists() or file.read_text() != text:
         with replacing(file) as draft:
             draft.write_text(text)
+
+
+def _embedded_settings(folder: Path) -> dict[str, Any]:
+    classes = {"run": "RunStorage", "event_log": "EventLogStorage", "schedule": "ScheduleStorage"}
+    return {
+        f"{kind}_storage": {"module": f"{__package__}.storage", "class": name, "config": {"base_dir": str(folder)}}
+        for kind, name in classes.items()
+    }
+
+
+def _shared_settings(shared: Shared) -> dict[str, Any]:
+    os.environ[DATABASE_VARIABLE] = postgres_url(shared)
+    settings: dict[str, Any] = {"storage": {"postgres": {"postgres_url": {"env": DATABASE_VARIABLE}}}}
+    if shared.broker:
+        os.environ[BROKER_VARIABLE] = expand_variables(shared.broker)
+        broker = {"env": BROKER_VARIABLE}
+        config = {"broker": broker, "backend": broker}
+        settings["run_launcher"] = {"module": "dagster_celery.launcher", "class": "CeleryRunLauncher", "config": config}
+    return settings

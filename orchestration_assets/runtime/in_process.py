@@ -6,7 +6,7 @@ from fullcount.errors import FullcountError
 from orchestration_assets.assets import TRIGGER_TAG, project_assets
 from orchestration_assets.building.build import Build
 from orchestration_assets.runtime.dagster_private import DagsterExecutionInterruptedError
-from orchestration_assets.runtime.recovery import close_dead_runs
+from sensors.dead_runs import close_dead_runs
 from sensors.selection import selection_for
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}

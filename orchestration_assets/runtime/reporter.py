@@ -30,6 +30,7 @@ from orchestration_assets.runtime.storage import EventLogStorage
 from sensors.record import instance_id
 
 _Type = dg.DagsterEventType
+_ALWAYS_BATCHED = (_Type.ASSET_MATERIALIZATION, _Type.ASSET_OBSERVATION)  # by PostgreSQL's storage too
 _BAD = (Status.HELD, Status.FAILED)
 
 
@@ -160,9 +161,9 @@ class Reporter:
             )
             for payload in payloads
         ]
-        if isinstance(self._storage, EventLogStorage):
+        if entries and (kind in _ALWAYS_BATCHED or isinstance(self._storage, EventLogStorage)):
             self._storage.store_event_batch(entries)
-        else:  # other storages take only some kinds of event in a batch
+        else:
             for entry in entries:
                 self._storage.store_event(entry)
         return now

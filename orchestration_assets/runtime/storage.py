@@ -1,75 +1,113 @@
 """Dagster's SQLite storages, with one engine each and with real batches.
 
-The stock classes build an engine for every connection and commit every event, which costs ten times
-as much. The tables and their content are the same.
+The stock classes load every migration when they open, build an engine for every connection, and commit
+every event. The tables and their content are the same.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache, cached_property
-from typing import Any
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
 
 import dagster as dg
-from sqlalchemy import Connection, Engine, bindparam, create_engine, event, func, select
+from sqlalchemy import URL, Connection, MetaData, bindparam, create_engine, event, func, inspect, select
 
+from fullcount.ledger.versioning import stamp
 from orchestration_assets.runtime.dagster_private import (
     AssetCheckExecutionsTable,
     ConsolidatedSqliteEventLogStorage,
+    RunStorageSqlMetadata,
+    ScheduleStorageSqlMetadata,
+    SqlEventLogStorageMetadata,
     SqlEventLogStorageTable,
     SqliteRunStorage,
+    SqliteScheduleStorage,
     serialize_value,
 )
 
+# Dagster's newest migration. Should a later Dagster have more, they test for what they would add.
+DAGSTER_REVISION = "29b539ebc72a"
+_Storage = TypeVar("_Storage", "RunStorage", "ScheduleStorage")
 _BUSY_SECONDS = 120
 _Type = dg.DagsterEventType
 _ASSET_EVENTS = (_Type.ASSET_MATERIALIZATION, _Type.ASSET_OBSERVATION, _Type.ASSET_MATERIALIZATION_PLANNED)
 
 
-def _engine(url: str) -> Engine:
-    engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1)
-    # A power cut may then lose the newest events but corrupts nothing, and the ledger tells them again.
-    event.listen(engine, "connect", lambda raw, _: raw.execute("PRAGMA synchronous=NORMAL"))
-    return engine
+class _Database:
+    """One of the instance's SQLite files."""
+
+    def __init__(self, folder: str, name: str) -> None:
+        self.path = Path(folder, f"{name}.db")
+        self.url = f"sqlite:///{self.path}"
+        self.engine = create_engine(
+            URL.create("sqlite", database=str(self.path)), connect_args={"timeout": _BUSY_SECONDS}, max_overflow=-1
+        )
+        # A power cut may then lose the newest events but corrupts nothing, and the ledger tells them again.
+        event.listen(self.engine, "connect", lambda raw, _: raw.execute("PRAGMA synchronous=NORMAL"))
+
+    def create(self, metadata: MetaData) -> bool:
+        """Create the tables if the file is new, and say whether it was."""
+        if self.path.exists():
+            return False
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.engine.begin() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+            connection.exec_driver_sql("BEGIN")
+            metadata.create_all(connection, checkfirst=False)
+            stamp(connection, DAGSTER_REVISION)
+        return True
 
 
-class RunStorage(SqliteRunStorage):
-    @classmethod
-    def from_config_value(cls, inst_data: Any, config_value: Any) -> "RunStorage":
-        return cls.from_local(inst_data=inst_data, **config_value)
+class _KeepsItsEngine:
+    _database: _Database
 
-    @cached_property
-    def _kept_engine(self) -> Engine:
-        return _engine(self._conn_string)
-
-    @contextmanager
-    def connect(self) -> Iterator[Connection]:
-        with self._kept_engine.begin() as connection:
-            yield connection
+    def connect(self) -> Any:
+        return self._database.engine.begin()
 
     def dispose(self) -> None:
-        self._kept_engine.dispose()
+        self._database.engine.dispose()
+
+
+class RunStorage(_KeepsItsEngine, SqliteRunStorage):
+    @classmethod
+    def from_config_value(cls, inst_data: Any, config_value: Any) -> "RunStorage":
+        return _opened(cls, _Database(config_value["base_dir"], "runs"), RunStorageSqlMetadata, inst_data)
+
+
+class ScheduleStorage(_KeepsItsEngine, SqliteScheduleStorage):
+    @classmethod
+    def from_config_value(cls, inst_data: Any, config_value: Any) -> "ScheduleStorage":
+        return _opened(cls, _Database(config_value["base_dir"], "schedules"), ScheduleStorageSqlMetadata, inst_data)
+
+
+def _opened(kind: type[_Storage], database: _Database, metadata: MetaData, inst_data: Any) -> _Storage:
+    storage = kind(database.url, inst_data)
+    storage._database = database
+    if database.create(metadata):
+        storage.migrate()
+        storage.optimize()
+    return storage
 
 
 class EventLogStorage(ConsolidatedSqliteEventLogStorage):
-    @cached_property
-    def _kept_engine(self) -> Engine:
-        return _engine(self._conn_string)
+    def __init__(self, base_dir: str, inst_data: Any = None) -> None:
+        self._database = _Database(base_dir, "event_log")
+        self._has_table = cache(lambda name: inspect(self._database.engine).has_table(name))
+        is_new = self._database.create(SqlEventLogStorageMetadata)
+        super().__init__(base_dir, inst_data)
+        if is_new:
+            self.reindex_events()
+            self.reindex_assets()
 
-    @cached_property
-    def _has_table(self) -> Any:
-        return cache(super().has_table)
-
-    @contextmanager
-    def _connect(self) -> Iterator[Connection]:
-        with self._kept_engine.begin() as connection:
-            yield connection
+    def _connect(self) -> Any:
+        return self._database.engine.begin()
 
     def has_table(self, table_name: str) -> bool:
         return bool(self._has_table(table_name))
 
     def dispose(self) -> None:
         super().dispose()  # type: ignore[no-untyped-call]
-        self._kept_engine.dispose()
+        self._database.engine.dispose()
 
     def store_event_batch(self, events: Sequence[dg.EventLogEntry]) -> None:
         kinds = {entry.dagster_event_type for entry in events}

@@ -11,19 +11,24 @@ from asset_checks.manifest import count_contradicted, manifest_broken
 from asset_checks.profiling import Profiler, repeated_rows
 from asset_checks.row_count import rows_not_conserved
 from fullcount.assignment import Assignment
-from fullcount.digests import digest_of, digest_of_file
-from fullcount.errors import BadInput, FullcountError
-from fullcount.inbox import MANIFEST_SUFFIX, look_at
+from fullcount.digests import digest_of
+from fullcount.errors import BadInput
+from fullcount.inbox import MANIFEST_SUFFIX
 from fullcount.project.feed import Feed
 from fullcount.readers.files import read_file
 from fullcount.readers.rows import Tally
 from fullcount.records import ROW_COUNT, Problem, Profile, Result, Source
+from fullcount.source_files import at_hand, is_there
 from orchestration_assets.tasks.recipe import Recipe
 from orchestration_assets.tasks.tables import audit_again
 
 
 def compute(recipe: Recipe[Feed], assignment: Assignment) -> Result:
-    feed = recipe.spec
+    with at_hand(assignment.root, assignment.sources, assignment.scratch) as paths:
+        return _load(recipe.spec, assignment, paths)
+
+
+def _load(feed: Feed, assignment: Assignment, paths: dict[str, Path]) -> Result:
     parts = [source for source in assignment.sources if not source.path.endswith(MANIFEST_SUFFIX)]
     manifests = {source.path for source in assignment.sources} - {part.path for part in parts}
     profiler = Profiler(feed.segments)
@@ -31,7 +36,7 @@ def compute(recipe: Recipe[Feed], assignment: Assignment) -> Result:
     problems = _ambiguous_parts(parts, manifests)
     tallies, rows_by_part, is_whole = {part: Tally() for part in parts}, {}, not problems
     for part, tally in tallies.items() if is_whole else ():
-        path, rows = assignment.root / part.path, None
+        path, rows = paths[part.path], None
         try:
             rows = rows_by_part[part.path] = _read(path, feed, tally, audit)
             problems += count_contradicted(path.name, rows, tally.stated_rows, "its trailer")
@@ -39,8 +44,7 @@ def compute(recipe: Recipe[Feed], assignment: Assignment) -> Result:
             problems.append(Problem(error.check, str(error)))
             is_whole = False
         if part.path + MANIFEST_SUFFIX in manifests:
-            problems += manifest_broken(Path(f"{path}{MANIFEST_SUFFIX}"), path.name, part.digest, rows)
-    _require_unchanged(assignment)
+            problems += manifest_broken(paths[part.path + MANIFEST_SUFFIX], path.name, part.digest, rows)
 
     result = audit.finish()
     records, skipped = (
@@ -80,7 +84,7 @@ def reaudit(recipe: Recipe[Feed], assignment: Assignment, stored: Result) -> Res
     feed = recipe.spec
     profiler = Profiler(feed.segments)
     result = audit_again(assignment, feed, stored, list(stored.profile.filled), profiler.add)
-    if result.failing_rows and all(look_at(assignment.root, source.path) for source in assignment.sources):
+    if result.failing_rows and all(is_there(assignment.root, source) for source in assignment.sources):
         return None
     assert stored.artifact
     repeated = _repeated_rows(feed, Path(assignment.store.path(stored.artifact.name)), assignment.scratch)
@@ -90,12 +94,9 @@ def reaudit(recipe: Recipe[Feed], assignment: Assignment, stored: Result) -> Res
 def _read(path: Path, feed: Feed, tally: Tally, audit: TableAudit) -> int:
     """Return the file's rows, good and bad."""
     rows = 0
-    try:
-        for batch in read_file(path, feed, tally):
-            audit.add(batch)
-            rows += batch.table.num_rows + len(batch.rejected)
-    except FileNotFoundError:
-        raise FullcountError(f"{path.name} disappeared while it was being read.") from None
+    for batch in read_file(path, feed, tally):
+        audit.add(batch)
+        rows += batch.table.num_rows + len(batch.rejected)
     return rows
 
 
@@ -131,16 +132,3 @@ def _equal_parts(contents: dict[Source, str], rows: dict[str, int]) -> list[Prob
         for a, b in combinations(contents, 2)
         if contents[a] == contents[b] and rows.get(a.path)
     ][:5]
-
-
-def _require_unchanged(assignment: Assignment) -> None:
-    """The key names the bytes that were hashed, so other bytes must not be stored under it."""
-    for source in assignment.sources:
-        now = look_at(assignment.root, source.path)
-        if not now or (
-            not (source.stamp and now.stamp == source.stamp)
-            and digest_of_file(assignment.root / source.path) != source.digest
-        ):
-            raise FullcountError(
-                f"{Path(source.path).name} changed while it was being read. Run again when it is complete."
-            )
