@@ -10,6 +10,7 @@ from fullcount.readers.arrays import empty_as_null, in_one_piece
 from fullcount.readers.dialect import Dialect
 from fullcount.readers.header import Header
 from fullcount.readers.numbers import are_finite
+from fullcount.readers.text import offsets_of
 from fullcount.readers.values import plainly
 
 _DIRECT_TYPES = {
@@ -24,7 +25,7 @@ _COMMON_NULLS = ["", "NA", "N/A", "NULL", "null", "NaN", "nan", "\\N"]
 
 
 class ArrowParser:
-    def __init__(self, header: Header, dialect: Dialect, feed: Feed) -> None:
+    def __init__(self, header: Header, dialect: Dialect, feed: Feed, as_text: bool) -> None:
         self._feed, self._dialect = feed, dialect
         self._fields = {name: str(at) for name, at in header.positions.items()}
         # Those who separate with semicolons do so because their decimal mark is a comma.
@@ -34,7 +35,7 @@ class ArrowParser:
             name: _DIRECT_TYPES[column.type]
             for name in header.positions
             if (column := feed.columns[name]).type in _DIRECT_TYPES
-            and not column.format
+            and not (as_text or column.format)
             and (takes_floats or column.type is not ColumnType.FLOAT)
             # A declared null such as -99 has other spellings, which only the closer look knows.
             and not feed.null_values
@@ -108,9 +109,9 @@ class ArrowParser:
 def _may_have_hexadecimals(data: bytes) -> bool:
     """Arrow would read 0x10 as 16."""
     codes = np.frombuffer(data, np.uint8)
-    for letter in b"xX":
-        if letter in data:
-            found = np.flatnonzero(codes == letter)
+    for letter in "xX":
+        if ord(letter) in data:
+            found = offsets_of(data, letter)
             before = codes[found[codes[found - 1] == ord("0")] - 2].tobytes()
             if before and not before.isalnum():
                 return True

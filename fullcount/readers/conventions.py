@@ -32,21 +32,33 @@ class Conventions:
     def __init__(
         self, columns: Mapping[str, Column], reading: Reading, look_ahead: Callable[[], Iterator[Cells]] | None
     ) -> None:
-        """`look_ahead` reads the file afresh. It is called at most once, when a batch cannot be read without it."""
+        """`look_ahead` reads the file afresh, as text. It is called once at most, and only if it must be."""
         self._columns, self._reading, self._look_ahead = columns, reading, look_ahead
         self._witnesses: dict[str, dict[frozenset[str], _Witness]] = {name: {} for name in columns}
         self._doubts: dict[str, list[_Witness]] = {}
+        self._presumed: set[str] = set()
+        self._has_comma = False
         self._marks_shown: set[frozenset[str]] = set()
 
     def takes_point(self, name: str, is_presumed: bool) -> bool:
         if self._reading.decimal_mark:
             return self._reading.decimal_mark == "."
-        return _POINT in self._witnesses[name] or (is_presumed and _COMMA not in self._marks_shown)
+        return _POINT in self._witnesses[name] or (is_presumed and not self._has_comma)
 
-    def note_point(self, name: str, cells: Cells) -> None:
-        """Record that the column was read with a point, so that a decimal comma further down is a conflict."""
+    def note_point(self, name: str) -> None:
+        """Record that the column was read with a point, without a look at whether its values prove one."""
         if not self._reading.decimal_mark and _POINT not in self._witnesses[name]:
-            self._add(name, _Witness(_POINT, "", place(cells.file, cells.lines[0])))
+            self._presumed.add(name)
+
+    def review(self, presumes_point: bool) -> None:
+        """Once a comma has turned up among numbers, check the rows that were already read with a point."""
+        if not (self._has_comma and self._presumed and self._look_ahead):
+            return
+        self._survey(self._look_ahead())
+        for name in sorted(self._presumed):
+            misread = [doubt for doubt in self._doubts.get(name, ()) if "." in doubt.text]
+            if self.choose(name, presumes_point) == "," and misread:
+                self._add(name, misread[0]._replace(allows=_POINT))
 
     def learn(self, name: str, distinct: Distinct, cells: Cells) -> None:
         if self._declared(name):
@@ -55,6 +67,7 @@ class Conventions:
             text, line = distinct.texts[clue.at].as_py(), cells.lines[distinct.first_row(clue)]
             witness = _Witness(clue.allows, text, place(cells.file, line))
             self._add(name, witness)
+            self._has_comma |= "," in text and self._columns[name].type in NUMBER_TYPES
             if clue.is_doubtful and len(doubts := self._doubts.setdefault(name, [])) < 2:
                 doubts += [witness] if all(("," in text) != ("," in other.text) for other in doubts) else []
 
@@ -66,8 +79,8 @@ class Conventions:
         allowed = self._allowed(name)
         if doubt := self._unsettled(name, presumes_point):
             raise self._held(name, f"{doubt.place}, column {name}: {quoted(doubt.text)} can be read in two ways")
-        if name in self._doubts and allowed == _POINT | _COMMA:
-            self._add(name, self._doubts[name][0]._replace(allows=_POINT))
+        if allowed == _POINT | _COMMA:
+            self.note_point(name)
             return "."
         return max(allowed, default=None)
 
@@ -93,15 +106,16 @@ class Conventions:
             other = min(
                 (w for w in witnesses.values() if w is not witness), key=lambda w: len(w.allows & witness.allows)
             )
-            ours, theirs = (quoted(w.text) if w.text else "a number with a decimal point" for w in (witness, other))
-            raise self._held(name, f"{witness.place}, column {name}: {ours} disagrees with {theirs} ({other.place})")
+            finding = f"{quoted(witness.text)} disagrees with {quoted(other.text)} ({other.place})"
+            raise self._held(name, f"{witness.place}, column {name}: {finding}")
 
     def _survey(self, batches: Iterator[Cells]) -> None:
         self._look_ahead = None
         for cells in batches:
             for name in cells.raw.column_names:
                 column = self._columns[name]
-                if column.type in (*NUMBER_TYPES, *TIME_TYPES) and len(self._allowed(name)) != 1:
+                is_open = len(self._allowed(name)) != 1 or name in self._presumed
+                if is_open and column.type in (*NUMBER_TYPES, *TIME_TYPES):
                     texts = simplified(in_one_piece(cells.raw[name]))
                     if pa.types.is_string(texts.type):
                         self.learn(name, Distinct(texts, column, self._reading), cells)

@@ -21,10 +21,12 @@ from fullcount.readers.stray_quotes import misquoted, require_no_swallowed_rows,
 from fullcount.wording import counted
 
 
-def read_delimited(blocks: Iterator[tuple[bytes, Numbers]], name: str, feed: Feed, tally: Tally) -> Iterator[Cells]:
+def read_delimited(
+    blocks: Iterator[tuple[bytes, Numbers]], name: str, feed: Feed, tally: Tally, as_text: bool
+) -> Iterator[Cells]:
     block, ends = next(blocks)
     dialect, header, height = find_header(block, ends, name, feed, tally)
-    table = _Table(header, dialect, name, feed, tally)
+    table = _Table(header, dialect, ArrowParser(header, dialect, feed, as_text), name, feed, tally)
     start = int(ends[height - 1])
     body = chain([(block[start:], ends[height:] - start)], blocks)
     yield from map(table.read, split(body, dialect, name, height + 1))
@@ -32,9 +34,11 @@ def read_delimited(blocks: Iterator[tuple[bytes, Numbers]], name: str, feed: Fee
 
 
 class _Table:
-    def __init__(self, header: Header, dialect: Dialect, name: str, feed: Feed, tally: Tally) -> None:
+    def __init__(
+        self, header: Header, dialect: Dialect, parser: ArrowParser, name: str, feed: Feed, tally: Tally
+    ) -> None:
         self._header, self._name, self._feed, self._tally = header, name, feed, tally
-        self._parser = ArrowParser(header, dialect, feed)
+        self._parser = parser
         self.margins = Margins(header, name, feed, tally)
         self._sieve = Sieve(header, dialect, self.margins, tally)
 

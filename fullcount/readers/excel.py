@@ -51,7 +51,7 @@ def read_excel(stream: IO[bytes], name: str, feed: Feed, tally: Tally) -> Iterat
         tally.records -= at + 1
         count_titles(texts[:at], header, file, feed, tally)
         margins, full = Margins(header, file, feed, tally), (file, sheet) if sheet.height in _ROW_LIMITS else None
-        yield from _batches(enumerate(chain(head[at + 1 :], sheet.rows), at + 2), header, margins, file, feed)
+        yield from _batches(enumerate(chain(head[at + 1 :], sheet.rows), at + 2), header, margins, file, feed, tally)
     if full:
         raise _at_limit(*full, "")
     if header is None or margins is None:
@@ -77,12 +77,15 @@ def _require_unrelated(file: str, rows: list[list[str]], labels_shared: int, hea
 
 
 def _batches(
-    rows: Iterator[tuple[int, list[Any]]], header: Header, margins: Margins, file: str, feed: Feed
+    rows: Iterator[tuple[int, list[Any]]], header: Header, margins: Margins, file: str, feed: Feed, tally: Tally
 ) -> Iterator[Cells]:
     labels = {"", *map(folded, header.labels)}
     while batch := list(islice(rows, _BATCH_CELLS // len(header.labels))):
         kept, lines = [], []
         for line, row in batch:
+            if row[0] is None and row.count(None) == len(row):
+                tally.skipped["blank"] += 1
+                continue
             lead = row[0] if row[0] is not None else next((cell for cell in row if cell is not None), "")
             is_suspect = (
                 margins.beginnings or margins.wants_every_row or (type(lead) is str and folded(lead[:200]) in labels)

@@ -27,7 +27,7 @@ def read_file(path: Path, feed: Feed, tally: Tally) -> Iterator[Rows]:
 
     The feed's `columns` and `timezone` must be filled in. Even a file with no rows yields a batch.
     """
-    converter = Converter(feed.columns, feed, lambda: _cells(path, feed, Tally()))
+    converter = Converter(feed.columns, feed, lambda: _cells(path, feed, Tally(), as_text=True))
     totals, cells = Totals(feed, converter), None
     for cells in _cells(path, feed, tally):
         rows = converter.convert(cells)
@@ -43,7 +43,7 @@ def read_file(path: Path, feed: Feed, tally: Tally) -> Iterator[Rows]:
         )
 
 
-def _cells(path: Path, feed: Feed, tally: Tally) -> Iterator[Cells]:
+def _cells(path: Path, feed: Feed, tally: Tally, as_text: bool = False) -> Iterator[Cells]:
     """Each format's library is imported only when a file needs it."""
     for name, stream, kind in contents(path, feed, tally):
         if kind == "excel":
@@ -62,4 +62,4 @@ def _cells(path: Path, feed: Feed, tally: Tally) -> Iterator[Cells]:
 
                 yield from read_json(chain([first], blocks), name, feed, tally)
             else:
-                yield from read_delimited(chain([first], blocks), name, feed, tally)
+                yield from read_delimited(chain([first], blocks), name, feed, tally, as_text)

@@ -1,8 +1,10 @@
 """Find a table's header, and match its labels to the declared columns by name and alias."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median_high
 
 import numpy as np
@@ -16,6 +18,7 @@ from fullcount.readers.rows import Ambiguous, Tally, place
 from fullcount.readers.values import typed_rows
 from fullcount.wording import listed, quoted
 
+_LONGEST_LABEL = 1000
 _VALUE = re.compile(r"[-+(\s$€£]*\d[\d\s.,:/'TZ+-]*[)%]?\s*")
 
 
@@ -24,13 +27,22 @@ class Header:
     labels: list[str]
     positions: dict[str, int]  # of each declared column that the labels have
 
-    @property
+    @cached_property
     def width(self) -> int:
-        """Count the fields up to the last one that has a label."""
-        return max(at for at, label in enumerate(self.labels) if label.strip()) + 1
+        """Count the fields up to the last one that has a label or is declared."""
+        return max([*self.positions.values(), *(at for at, label in enumerate(self.labels) if label.strip())]) + 1
 
     def declared(self, cells: Sequence[str]) -> dict[str, str]:
         return {name: cells[at] if at < len(cells) else "" for name, at in self.positions.items()}
+
+
+def distinct_labels(labels: Sequence[str]) -> list[str]:
+    """Name the columns that a header does not: the third, if it has no label, is column_3, and a second % is %_2."""
+    seen, names = Counter[str](), []
+    for position, label in enumerate(labels, 1):
+        seen[key := folded(label[:_LONGEST_LABEL]) or label.strip()] += 1
+        names.append(f"column_{position}" if not key else label if seen[key] == 1 else f"{label}_{seen[key]}")
+    return names
 
 
 class Names:
@@ -39,13 +51,17 @@ class Names:
     def __init__(self, columns: Mapping[str, Column]) -> None:
         self._columns = columns
         self._names = {folded(label): name for name, column in columns.items() for label in (name, *column.aliases)}
+        self._found: dict[tuple[str, ...], set[str]] = {}
         self.required = {name for name, column in columns.items() if column.required}
 
     def of(self, label: str) -> str | None:
-        return self._names.get(folded(label)) if len(label) < 1000 else None
+        return self._names.get(folded(label)) if len(label) < _LONGEST_LABEL else None
 
     def among(self, labels: Sequence[str]) -> set[str]:
-        return {name for label in labels if (name := self.of(label))}
+        if (row := tuple(labels)) not in self._found:
+            named = distinct_labels(labels) if any(labels) else ()
+            self._found[row] = {name for label in named if (name := self.of(label))}
+        return self._found[row]
 
     def are_complete(self, labels: Sequence[str]) -> bool:
         found = self.among(labels)
@@ -67,18 +83,17 @@ class Names:
     def match(self, labels: Sequence[str], where: str, tally: Tally) -> Header:
         require_few_columns(len(labels), where)
         positions: dict[str, int] = {}
-        for position, label in enumerate(labels):
-            name = self.of(label)
+        for position, (label, distinct) in enumerate(zip(labels, distinct_labels(labels), strict=True)):
+            name = self.of(distinct) or (self.of(label) if label.strip() else None)
             if name is None:
                 tally.ignored_columns += [label.strip()] if label.strip() else []
             elif positions.setdefault(name, position) != position:
                 raise BadInput(
                     f"{where}: both {quoted(labels[positions[name]])} and {quoted(label)} match the column {name}. "
-                    "Ask for a file with only one of them."
+                    f"Ask for a file with only one of them, or declare the second as {quoted(distinct)}."
                 )
-        header = Header(list(labels), positions)
         self.require(set(positions), labels, f"{where}: the header")
-        return header
+        return Header(list(labels), positions)
 
     def require(self, found: set[str], labels: Sequence[str], subject: str) -> None:
         missing = [name for name in self._columns if name not in found and (name in self.required or not found)]

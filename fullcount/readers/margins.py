@@ -21,10 +21,18 @@ def bare_label(cell: str) -> str:
     return folded(cell[:200]).rstrip(":")
 
 
+def _comparable(cells: list[str]) -> list[str]:
+    labels = [folded(cell[:1000]) or cell.strip() for cell in cells]
+    while labels and not labels[-1]:
+        labels.pop()
+    return labels
+
+
 class Margins:
     def __init__(self, header: Header, file: str, feed: Feed, tally: Tally) -> None:
         self._header, self._file, self._feed, self._tally = header, file, feed, tally
-        self._labels = [folded(label) for label in header.labels[: header.width]]
+        self._labels = _comparable(header.labels)
+        self._declared = {folded(header.labels[at]) for at in header.positions.values()} - {""}
         self._awaits_units = feed.units_row
         self._ended_by: tuple[str, int] | None = None
         self._totals: list[WholeRow] = []
@@ -37,7 +45,7 @@ class Margins:
         if feed.trailer:
             before, after = (".*".join(map(literal, half.split("*"))) for half in feed.trailer.strip().split("{rows}"))
             self.beginnings.append(rf"{before}\d")
-            self._trailer = re.compile(rf"{before}(?<![\d.,])(\d{{1,3}}(?:[.,]\d{{3}})+|\d{{1,18}}){after}", re.I)
+            self._trailer = re.compile(rf"{before}(?<![\d.,])(\d{{1,3}}(?:[., ]\d{{3}})+|\d{{1,18}}){after}", re.I)
 
     @property
     def wants_every_row(self) -> bool:
@@ -71,7 +79,7 @@ class Margins:
             self._awaits_units = self._feed.units_row
             return "repeated header"
         if self._trailer and (match := self._trailer.fullmatch(" ".join(filled)[:1000])):
-            self._tally.stated_rows = (self._tally.stated_rows or 0) + int(re.sub("[.,]", "", match[1]))
+            self._tally.stated_rows = (self._tally.stated_rows or 0) + int(re.sub("[., ]", "", match[1]))
             self._ended_by = ("trailer", line)
             return "trailer"
         if self._feed.total_row and bare_label(filled[0]) == bare_label(self._feed.total_row.label):
@@ -90,13 +98,10 @@ class Margins:
         return None
 
     def _is_header(self, cells: list[str], line: int) -> bool:
-        labels = [folded(cell[:1000]) for cell in cells]
-        while labels and not labels[-1]:
-            labels.pop()
+        labels = _comparable(cells)
         if labels == self._labels:
             return True
-        declared = {self._labels[at] for at in self._header.positions.values()}
-        if sorted(labels) == sorted(self._labels) or (len(declared) > 1 and declared <= set(labels)):
+        if sorted(labels) == sorted(self._labels) or (len(self._declared) > 1 and self._declared <= set(labels)):
             raise Ambiguous(
                 f"{place(self._file, line)} is a second header, with other columns or in another order. "
                 "Ask for one table in each file."

@@ -12,7 +12,7 @@ from fullcount.errors import DamagedInput
 from fullcount.readers.dialect import Dialect
 from fullcount.readers.limits import LONGEST_RECORD, MEGABYTE
 from fullcount.readers.rows import Mask, Numbers, place
-from fullcount.readers.text import line_ends
+from fullcount.readers.text import line_ends, offsets_of
 
 _NONE = np.empty(0, np.int64)
 
@@ -43,7 +43,7 @@ class Records:
     @cached_property
     def separators(self) -> Numbers:
         """The offsets of those that divide fields."""
-        found = np.flatnonzero(self.codes == ord(self.dialect.separator))
+        found = offsets_of(self.data, self.dialect.separator)
         return found[~within(found, self.opens, self.closes)]
 
     def text(self, record: int) -> bytes:
@@ -91,7 +91,7 @@ def _quoted_fields(block: bytes, dialect: Dialect) -> tuple[Numbers, Numbers]:
     if not quote or quote not in block:
         return _NONE, _NONE
     codes = np.frombuffer(block, np.uint8)
-    quotes = np.flatnonzero(codes == ord(quote))
+    quotes = offsets_of(block, dialect.quote)
     opens, closes = quotes[::2], quotes[1::2]
     before, after = codes[opens - 1], codes[closes + 1]  # the block ends with a line end, which -1 finds
     is_edge = np.zeros(256, bool)

@@ -7,6 +7,7 @@ from fullcount.project.feed import Feed
 from fullcount.readers.header import Header
 from fullcount.readers.rows import Numbers, place
 from fullcount.readers.splitting import Records, within
+from fullcount.readers.text import offsets_of
 
 
 def misquoted(records: Records) -> Numbers:
@@ -28,7 +29,7 @@ def require_no_swallowed_rows(records: Records, header: Header, name: str, feed:
     span_of_break = np.searchsorted(records.opens, records.breaks - 1) - 1
     is_tall = np.zeros(len(records.opens), bool)
     is_tall[span_of_break] = True
-    found = np.flatnonzero(records.codes == ord(records.dialect.separator))
+    found = offsets_of(records.data, records.dialect.separator)
     in_tall = found[within(found, records.opens[is_tall], records.closes[is_tall])]
     if not len(in_tall) and header.width > 1:
         return

@@ -13,13 +13,21 @@ from fullcount.readers.rows import Numbers, Tally, place
 
 BLOCK_SIZE = 4 * MEGABYTE
 _MOST_LINES = 131_072  # in a block, since short lines cost more memory than their bytes
+_PIECE = MEGABYTE // 8
 _PAGE = re.compile(rb"\s*<(!doctype|html|head|body|title|h1|\?xml|!--|error)", re.IGNORECASE)
 _END_OF_FILE = b"\x1a"  # as DOS programs write it
 
 
+def offsets_of(block: bytes, character: str) -> Numbers:
+    """Search piece by piece, so that the comparison stays in the processor's cache."""
+    codes, code = np.frombuffer(block, np.uint8), ord(character)
+    pieces = [(codes[at : at + _PIECE] == code).nonzero()[0] + at for at in range(0, max(len(codes), 1), _PIECE)]
+    return np.concatenate(pieces)
+
+
 def line_ends(block: bytes) -> Numbers:
     """Return the offset after each line."""
-    return np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
+    return offsets_of(block, "\n") + 1
 
 
 def text_blocks(stream: IO[bytes], name: str, encoding: str, tally: Tally) -> Iterator[tuple[bytes, Numbers]]:
@@ -32,9 +40,7 @@ def text_blocks(stream: IO[bytes], name: str, encoding: str, tally: Tally) -> It
             try:
                 block.decode()
             except UnicodeDecodeError as error:
-                is_cut = tally.is_open_ended and error.end == len(block) - 1 and block[error.start] < 0xF5
-                where = place(name, line + block.count(b"\n", 0, error.start))
-                raise _undecodable(where, encoding, is_cut and error.end - error.start > 1) from None
+                raise _undecodable(place(name, line + block.count(b"\n", 0, error.start)), encoding) from None
         if line == 1:
             _require_a_table(block, name, encoding)
         ends = line_ends(block)
@@ -56,7 +62,7 @@ def _utf8(stream: IO[bytes], name: str, encoding: str) -> Iterator[bytes]:
     try:
         yield from (text.encode() for text in codecs.iterdecode(chunks, encoding))
     except UnicodeError:
-        raise _undecodable(name, encoding, False) from None
+        raise _undecodable(name, encoding) from None
 
 
 def _whole_lines(chunks: Iterator[bytes], name: str, tally: Tally) -> Iterator[bytes]:
@@ -85,12 +91,10 @@ def _require_a_table(block: bytes, name: str, encoding: str) -> None:
     if _PAGE.match(block, 0, 1000):
         raise DamagedInput(f"{name} is a web page or XML, perhaps an error page, and no table. Ask for the file again.")
     if block.count(b"\0", 0, 20) > 3:
-        raise _undecodable(name, encoding, False)
+        raise _undecodable(name, encoding)
 
 
-def _undecodable(where: str, encoding: str, is_cut: bool) -> BadInput:
-    if is_cut:
-        return DamagedInput(f"{where} ends inside a character, so the file was cut short. Ask for it again.")
+def _undecodable(where: str, encoding: str) -> BadInput:
     return BadInput(f"{where} is not {encoding} text. Set the feed's `encoding`, such as windows-1252 or utf-16.")
 
 

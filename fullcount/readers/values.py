@@ -54,7 +54,7 @@ class Converter:
 
     def convert(self, cells: Cells) -> Rows:
         for name in cells.read_with_point:
-            self._conventions.note_point(name, cells)
+            self._conventions.note_point(name)
         given = {
             name: simplified(in_one_piece(values))
             for name, values in zip(cells.raw.column_names, cells.raw.columns, strict=True)
@@ -72,6 +72,7 @@ class Converter:
                 self._conventions.learn(name, found, cells)
             else:
                 done[name] = found
+        self._conventions.review(cells.presumes_point)
         for name, distinct in spelled.items():
             converted, is_given = distinct.read(self._conventions.choose(name, cells.presumes_point))
             done[name] = converted[0]
@@ -90,7 +91,7 @@ class Converter:
         column, reading = self._columns[name], self._reading
         target = arrow_type(column)
         if values.type == _TEXT and column.type is not ColumnType.TEXT:
-            plain = None if reading.null_values else self._plain(name, values, cells, is_presumed)
+            plain = None if reading.null_values else self._plain(name, values, is_presumed)
             if plain is None:
                 return Distinct(values, column, reading)
             values = plain
@@ -103,14 +104,14 @@ class Converter:
         faults += self._faults(name, converted, as_mask(values.is_valid()), cells)
         return converted[0]
 
-    def _plain(self, name: str, texts: pa.Array, cells: Cells, is_presumed: bool) -> pa.Array | None:
+    def _plain(self, name: str, texts: pa.Array, is_presumed: bool) -> pa.Array | None:
         column = self._columns[name]
         has_point = column.type in NUMBER_TYPES and b"." in bytes_of(texts)
         if has_point and not self._conventions.takes_point(name, is_presumed):
             return None
         plain = plainly(texts, column)
-        if plain is not None and has_point and (b"e" not in bytes_of(texts) or _has_bare_point(texts)):
-            self._conventions.note_point(name, cells)
+        if plain is not None and has_point:
+            self._conventions.note_point(name)
         return plain
 
     def _faults(self, name: str, converted: Converted, is_given: Mask, cells: Cells) -> Iterator[Fault]:
@@ -143,8 +144,3 @@ class Converter:
 def _trimmed(texts: pa.Array) -> pa.Array:
     trimmed = pc.utf8_trim_whitespace(texts)
     return pc.if_else(pc.equal(trimmed, ""), pa.scalar(None, _TEXT), trimmed)
-
-
-def _has_bare_point(texts: pa.Array) -> bool:
-    """A point before an exponent says nothing about the column's other values."""
-    return bool(pc.any(pc.match_substring_regex(texts, r"\.\d*$")).as_py())

@@ -58,7 +58,7 @@ def sheets(stream: IO[bytes], name: str, wanted: tuple[str, ...]) -> Iterator[Sh
         if not wanted or folded(entry.name) in chosen:
             uncomputed = package.uncomputed(entry.name) if package else []
             with _reading(name):
-                sheet = book.get_sheet_by_name(entry.name)
+                sheet = book.get_sheet_by_name(entry.name, load_merged_cells=True)
             height = max([sheet.end[0] + 1 if sheet.end else 0, *(row + 1 for row, _ in uncomputed)])
             is_hidden = entry.visible != SheetVisibleEnum.Visible
             yield Sheet(entry.name, is_hidden, height, _rows(sheet, height, uncomputed, name))

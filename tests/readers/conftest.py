@@ -1,0 +1,3 @@
+from support.reading import read
+
+__all__ = ["read"]
