@@ -62,6 +62,11 @@ class Pinner:
         return [span.calendar.key(period) for period in periods]
 
     def _resolve(self, item: Input, partition: str) -> Pinned | Unready:
+        if item.champion:
+            from fullcount.releases.scoring import pin_champion
+
+            found = pin_champion(self._timeline.site.project, self._timeline.site.ledger, item)
+            return Unready(found) if isinstance(found, str) else found
         heads = self._heads[item.asset]
         pins, gaps, holes = [], [], []
         for key in self.keys_read(item, partition):

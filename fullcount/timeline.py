@@ -48,7 +48,7 @@ class Timeline:
     def __init__(self, site: Site, now: datetime | None = None, *, reads_inboxes: bool = True) -> None:
         self._reads_inboxes = reads_inboxes  # without them, it goes by the ledger alone
         self.now = now or datetime.now(UTC)
-        self._project = site.project
+        self.site, self._project = site, site.project
         self._on_record = key_ranges(site.ledger)
         self._deliveries: dict[str, Deliveries] = {}
         self._spans: dict[str, Span | None] = {}

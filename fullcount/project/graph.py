@@ -13,7 +13,6 @@ from fullcount.periods import Cadence
 from fullcount.project.base import Location, Mistake
 from fullcount.project.columns import Column
 from fullcount.project.dataset import Dataset
-from fullcount.project.effect import DeclaredEffect
 from fullcount.project.feed import Feed
 from fullcount.project.inputs import Input
 from fullcount.project.model import Model
@@ -156,8 +155,7 @@ def _declared(settings: Settings) -> Iterator[Asset]:
         yield from _model_assets(name, model)
     for name, report in settings.reports.items():
         yield Asset(name, Kind.REPORT, report, ("reports", name), report.inputs, report.every)
-    effects: dict[str, DeclaredEffect] = getattr(settings, "effects", {})
-    for name, effect in effects.items():
+    for name, effect in settings.effects.items():
         yield Asset(name, Kind.EFFECT, effect, ("effects", name), effect.inputs, effect.every)
 
 

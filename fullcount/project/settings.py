@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from fullcount.periods import Cadence
 from fullcount.project.base import Duration, Mistake, Name, Section, Zone
 from fullcount.project.dataset import Dataset
+from fullcount.project.effect import DeclaredEffect
 from fullcount.project.feed import Feed
 from fullcount.project.model import Model
 from fullcount.project.report import Report
@@ -19,7 +20,7 @@ from fullcount.records import ROW_COUNT, SCHEMA
 # Dagster refuses these as names, and names each check's output ASSET_CHECK.
 _RESERVED = {*keyword.kwlist, "context", "conf", "config", "meta", "input", "output", "type"}
 _RESERVED |= {"int", "str", "float", "bool", "dict", "arg_dict", "input_arg_dict", "output_arg_dict"}
-_SECTIONS = ("feeds", "datasets", "models", "reports")
+_SECTIONS = ("feeds", "datasets", "models", "reports", "effects")
 
 
 class Arrivals(Section):
@@ -40,6 +41,7 @@ class Settings(Section):
     datasets: dict[Name, Dataset] = Field(default_factory=dict)
     models: dict[Name, Model] = Field(default_factory=dict)
     reports: dict[Name, Report] = Field(default_factory=dict)
+    effects: dict[Name, DeclaredEffect] = Field(default_factory=dict)
     schedules: dict[Cadence, str] = Field(default_factory=dict)  # cron; default: when each period closes
     arrivals: Arrivals = Field(default_factory=Arrivals)
     alerts: Channels = ()

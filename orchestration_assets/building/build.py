@@ -14,6 +14,7 @@ from fullcount.outlets import refresh_outlets
 from fullcount.presence import present
 from fullcount.project.graph import Kind
 from fullcount.records import Attempt, Status, Work
+from fullcount.releases.scoring import look_at_champions
 from fullcount.site import Site
 from fullcount.timeline import Timeline
 from fullcount.workers.pool import Pool
@@ -97,6 +98,7 @@ class Build:
         self.on_progress(progress)
 
     def _start(self, name: str, timeline: Timeline, again: list[str] | None = None) -> AssetBuild:
+        look_at_champions(self.site, self.site.project.assets[name])
         planner = Planner(self.site, timeline, self.request, self.site.project.assets[name], self.run_id)
         steps = planner.plan(again or planner.requested(), force=self.request.force and not again)
         return AssetBuild(self.site, timeline, planner, steps, self._pool, self._scratch)

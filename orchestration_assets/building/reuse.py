@@ -20,7 +20,8 @@ def choose_work(site: Site, asset: Asset, steps: list[Step], force: bool) -> lis
         why = "it was forced" if asset.spec.is_reusable else "it is declared as not reusable"
         return [replace(step, why=why) if step.partition in due else step for step in steps]
     keys = {key: step.draft.key for key, step in due.items() if step.head and step.draft}
-    stored = attempts_with_keys(site.ledger, asset.name, keys)
+    # That an effect was applied once says nothing of the outside system after other effects.
+    stored = attempts_with_keys(site.ledger, asset.name, keys) if asset.kind is not Kind.EFFECT else {}
     scans = scans_of(site.ledger, asset.name, due) if asset.kind is Kind.FEED else {}
     before = attempts_by_id(site.ledger, (step.head.attempt_id for step in due.values() if step.head))
     chosen = {
