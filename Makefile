@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test lint format constraints
+.PHONY: demo test test-cluster lint format constraints
 
 demo: $(READY)
 	@test ! -e demo || test -e demo/deliver.py || (echo "./demo is not the demo; move it away" && false)
@@ -12,6 +12,10 @@ demo: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal
+
+# Needs PostgreSQL's and Redis's programs. The tests start both, and an S3 server, on loopback and stop them again.
+test-cluster: $(READY)
+	$(BIN)/pytest -m cluster
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,3 +1,6 @@
+import os
+from unittest import mock
+
 import pytest
 from hypothesis import HealthCheck, settings
 from support.projects import ScratchProject, WarmPool
@@ -26,3 +29,11 @@ def warm_pool(tmp_path_factory):
 @pytest.fixture
 def project(tmp_path, warm_pool):
     return ScratchProject(tmp_path, warm_pool)
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    from support.cluster import start_cluster
+
+    with start_cluster() as started, mock.patch.dict(os.environ, started.environment):
+        yield started
