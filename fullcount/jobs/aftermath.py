@@ -16,14 +16,14 @@ def after_run(ledger: Ledger, run_id: str, was_interrupted: bool) -> Iterator[st
     for job in jobs_where(ledger, jobs.c.is_tidied.is_(False)):
         by_series.setdefault(job.series, []).append(job)
     others = {run.id for run in open_runs(ledger)} - {run_id}
-    # The run's own jobs come first, and nothing slow is done before they are cancelled.
-    for series in sorted(by_series.values(), key=lambda series: (series[-1].run_id != run_id, bool(series[-1].branch))):
+    for series in by_series.values():
         last = series[-1]
-        if last.run_id in others:
+        # Whoever interrupts a run is not kept waiting for housekeeping.
+        if last.run_id in others or (was_interrupted and (last.run_id != run_id or last.branch)):
             continue
         try:
             if last.branch is None:
-                _follow_up(ledger, last, is_unwanted=was_interrupted and last.run_id == run_id)
+                _follow_up(ledger, last, is_unwanted=was_interrupted)
             elif not (last.has_sequel or awaits_audit(ledger, last)) or _is_superseded(ledger, last):
                 _tidy(ledger, series)
         except (FullcountError, OSError) as error:

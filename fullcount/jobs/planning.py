@@ -39,9 +39,10 @@ def next_job(
     try:
         launch = filled(spec.template, values | {"target": target["name"], "python": sys.executable})
     except KeyError as error:
-        raise FullcountError(f"The job uses {{{error.args[0]}}}, and {assignment.asset} has no partitions.") from None
+        message = f"The job uses {{{error.args[0]}}}, which has no value here. It can use {', '.join(values)}."
+        raise FullcountError(message) from None
     if spec.dataproc:
-        launch = {key: launch[key] for key in ("project", "region", "credentials", "endpoint", "batch")}
+        launch = {key: launch.get(key) for key in ("project", "region", "credentials", "endpoint", "batch")}
         launch["request_seconds"] = spec.dataproc.request_timeout.total_seconds()
     else:
         context = context_of(assignment, len(series), told | {"target": target, "params": plain})

@@ -36,7 +36,8 @@ class Staging:
         return bool(self._files.get_file_info(self._input(name)).is_file)
 
     def put_input(self, name: str, rows: pa.RecordBatchReader) -> None:
-        self._files.create_dir(f"{self._base}/{_INPUTS}")
+        if self._files.type_name == "local":  # on Cloud Storage it would try to create a bucket that is missing
+            self._files.create_dir(f"{self._base}/{_INPUTS}")
         draft = f"{self._base}/{_INPUTS}/.{uuid.uuid4().hex}"
         with pq.ParquetWriter(draft, rows.schema, filesystem=self._files) as writer:
             for batch in rows:
@@ -69,8 +70,11 @@ class Staging:
                                 f"The job's {file.base_name} has other columns or types than its first file."
                             )
                         yield table
-            except pa.ArrowInvalid:
-                raise DamagedInput(f"The job's {file.base_name} is cut short, or is not a Parquet file.") from None
+            except (pa.ArrowInvalid, OSError) as error:
+                if getattr(error, "errno", None):  # the storage failed, not the file
+                    raise
+                message = f"The job's {file.base_name} is cut short, damaged, or not a Parquet file: {error}"
+                raise DamagedInput(message) from None
 
     def clear(self, job_ids: list[str]) -> None:
         """Remove the data. Logs and reports stay."""

@@ -68,7 +68,8 @@ class Dataset(Computed, Tabular):
             raise Mistake("A dataset needs exactly one of `sql`, `python` and `job`.")
         names = [item.name for item in self.inputs]
         if self.job:
-            self.job.check_placeholders([*self.params, *(f"inputs.{name}" for name in names)])
+            recorded = [f"{item.name}_{value}" for item in self.inputs for value in item.metadata]
+            self.job.check_placeholders([*self.params, *recorded, *(f"inputs.{name}" for name in names)])
         if self.rows and not names:
             raise Mistake("`rows` compares with an input, and there is none.", "rows")
         if self.rows and self.rows.of and self.rows.of not in names:

@@ -47,6 +47,14 @@ def _pattern(text: str) -> str:
     return text
 
 
+def _has_no_gap(value: Any) -> Any:
+    if value is None:  # which is how YAML reads the inside of a bare {target}
+        raise ValueError('A value is empty. Put a placeholder in quotes, like "{target}".')
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        _has_no_gap(item)
+    return value
+
+
 def _named(value: Any) -> Any:
     if isinstance(value, dict) and not value.get("name"):
         raise ValueError("A target needs a `name`.")
@@ -82,7 +90,7 @@ class Dataproc(Section):
     region: str
     credentials: Credentials  # no default, because looking for Google's may contact its metadata server
     staging: str
-    batch: dict[str, Any]  # the API's Batch resource
+    batch: Annotated[dict[str, Any], AfterValidator(_has_no_gap)]  # the API's Batch resource
     endpoint: str | None = None
     request_timeout: Duration = Field(default=timedelta(minutes=1), gt=timedelta(0))
 
@@ -111,7 +119,11 @@ class Job(Section):
     @property
     def template(self) -> dict[str, Any]:
         """The settings that may hold placeholders."""
-        return self.dataproc.model_dump(mode="json") if self.dataproc else {"command": list(self.command)}
+        return (
+            self.dataproc.model_dump(mode="json", exclude_none=True)
+            if self.dataproc
+            else {"command": list(self.command)}
+        )
 
     def check_placeholders(self, declared: Collection[str]) -> None:
         """`declared` are the names that the dataset adds, for its inputs and parameters."""
