@@ -18,7 +18,7 @@ class DateOrder(StrEnum):
 
 
 class TotalRow(Section):
-    label: str = Field(min_length=1)  # its first filled cell
+    label: str  # its first filled cell; empty if it has only numbers
     sums: Texts | None = None  # the columns to check; default: each number that the row states
 
     @classmethod

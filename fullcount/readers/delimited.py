@@ -71,6 +71,7 @@ class _Table:
                 "Ask for it again; or, if that line is a footnote, set `footnotes`."
             )
         rejected = [Rejected(int(records.lines[at]), causes[at], records.text(at).decode()) for at in sorted(causes)]
+        last_field = len(records.cells(last)) - 1 if self._tally.is_open_ended and last == len(is_data) - 1 else None
         return Cells(
             raw,
             records.lines[is_data],
@@ -78,6 +79,7 @@ class _Table:
             rejected=rejected,
             totals=self.margins.take_totals(),
             last_row=None if last is None else WholeRow(int(records.lines[last]), records.cells(last), {}),
+            open_column=next((name for name, at in self._header.positions.items() if at == last_field), None),
             presumes_point=self._parser.presumes_point,
             read_with_point=self._parser.read_with_point(raw, data),
         )

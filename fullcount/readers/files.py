@@ -1,6 +1,7 @@
 """The way in: read one delivered file, whatever its format."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from fullcount.project.feed import Feed
 from fullcount.readers.containers import contents
 from fullcount.readers.delimited import read_delimited
 from fullcount.readers.json_records import is_json
-from fullcount.readers.rows import Cells, Rows, Tally
+from fullcount.readers.rows import Cells, Rows, Tally, place
 from fullcount.readers.text import text_blocks
 from fullcount.readers.totals import Totals
 from fullcount.readers.values import Converter
@@ -28,9 +29,12 @@ def read_file(path: Path, feed: Feed, tally: Tally) -> Iterator[Rows]:
     The feed's `columns` and `timezone` must be filled in. Even a file with no rows yields a batch.
     """
     converter = Converter(feed.columns, feed, lambda: _cells(path, feed, Tally(), as_text=True))
-    totals, cells = Totals(feed, converter), None
+    totals, cells, is_first = Totals(feed, converter), None, True
     for cells in _cells(path, feed, tally):
         rows = converter.convert(cells)
+        _require_whole_last_value(cells, rows)
+        rows = _with_units_hint(rows) if is_first else rows
+        is_first = False
         totals.add(cells, rows)
         yield rows
     totals.end_table()
@@ -38,9 +42,26 @@ def read_file(path: Path, feed: Feed, tally: Tally) -> Iterator[Rows]:
         yield converter.convert(Cells(pa.table({}), np.empty(0, np.int64), path.name))
     elif feed.total_row and not totals.count:
         raise DamagedInput(
-            f"{path.name} has no total row labelled {quoted(feed.total_row.label)}, so its end was probably cut off. "
+            f"{path.name} lacks the `total_row` that is declared, so its end was probably cut off. "
             "Ask for the file again."
         )
+
+
+def _require_whole_last_value(cells: Cells, rows: Rows) -> None:
+    for fault in rows.faults:
+        if fault.column == cells.open_column and fault.rows[-1] == len(rows.lines) - 1:
+            raise DamagedInput(
+                f"{place(rows.file, rows.lines[-1])}, column {fault.column}: {quoted(rows.raw[fault.column][-1])} "
+                f"{fault.cause}, and no line end follows, so the file may be cut short. Ask for it again."
+            )
+
+
+def _with_units_hint(rows: Rows) -> Rows:
+    """Several words among the numbers of the first row, and nowhere else, are probably their units."""
+    if len(rows.faults) < 2 or any(fault.rows.tolist() != [0] for fault in rows.faults):
+        return rows
+    hint = "; if that row gives units, set `units_row`"
+    return replace(rows, faults=[fault._replace(cause=fault.cause + hint) for fault in rows.faults])
 
 
 def _cells(path: Path, feed: Feed, tally: Tally, as_text: bool = False) -> Iterator[Cells]:

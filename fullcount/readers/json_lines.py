@@ -42,13 +42,13 @@ def read_json(blocks: Iterator[tuple[bytes, Numbers]], name: str, feed: Feed, ta
             cells = table.at_once(block, ends, line) or table.one_by_one(
                 enumerate(block.decode().split("\n")[:-1], line)
             )
-            if tally.is_open_ended and cells.rejected:
+            line += len(ends)
+            if tally.is_open_ended and cells.rejected and cells.rejected[-1].line == line - 1:
                 raise DamagedInput(
-                    f"{place(name, line)} {cells.rejected[-1].cause} and has no line end, so the file was cut short. "
-                    "Ask for it again."
+                    f"{place(name, line - 1)} {cells.rejected[-1].cause} and has no line end, "
+                    "so the file was cut short. Ask for it again."
                 )
             yield cells
-            line += len(ends)
     table.finish()
 
 
@@ -106,7 +106,8 @@ class _Table:
             if name:
                 values = self._texts(key, name, records)
                 columns[name] = self._merged(name, columns[name], values, lines) if name in columns else values
-        raw = pa.table({name: pa.array(values, pa.string()) for name, values in columns.items()})
+        absent = {name: [None] * len(lines) for name in sorted(self._names.required - set(columns))}
+        raw = pa.table({name: pa.array(values, pa.string()) for name, values in (columns | absent).items()})
         return Cells(raw, np.array(lines, np.int64), self._name, rejected=rejected)
 
     def finish(self) -> None:

@@ -3,7 +3,7 @@
 import re
 
 from fullcount.errors import BadInput, DamagedInput
-from fullcount.project.columns import folded
+from fullcount.project.columns import NUMBER_TYPES, folded
 from fullcount.project.feed import Feed
 from fullcount.readers.header import Header
 from fullcount.readers.rows import Ambiguous, Tally, WholeRow, place
@@ -40,7 +40,9 @@ class Margins:
         # How the declared rows begin, so that a reader need show only such rows to `skips`.
         self.beginnings = [literal(text.strip()) for text in feed.footnotes]
         self._footnote = re.compile("|".join(self.beginnings), re.IGNORECASE) if feed.footnotes else None
-        if feed.total_row:
+        if feed.total_row and not feed.total_row.label:
+            self.beginnings.append(r"[-+($€£]*\d")
+        elif feed.total_row:
             self.beginnings.append(r"[\s_-]*".join(map(re.escape, bare_label(feed.total_row.label))))
         if feed.trailer:
             before, after = (".*".join(map(literal, half.split("*"))) for half in feed.trailer.strip().split("{rows}"))
@@ -82,7 +84,7 @@ class Margins:
             self._tally.stated_rows = (self._tally.stated_rows or 0) + int(re.sub("[., ]", "", match[1]))
             self._ended_by = ("trailer", line)
             return "trailer"
-        if self._feed.total_row and bare_label(filled[0]) == bare_label(self._feed.total_row.label):
+        if self._is_total(cells, filled[0]):
             self._totals.append(WholeRow(line, cells, self._header.declared(cells)))
             return "total"
         is_prose = self._ended_by and self._footnote and len(filled) == 1 < self._header.width
@@ -96,6 +98,15 @@ class Margins:
                 "should end the table. If it is a footnote, add its beginning to `footnotes`."
             )
         return None
+
+    def _is_total(self, cells: list[str], first: str) -> bool:
+        if self._feed.total_row is None:
+            return False
+        if self._feed.total_row.label:
+            return bare_label(first) == bare_label(self._feed.total_row.label)
+        declared = self._header.declared(cells).items()
+        others = [text.strip() for name, text in declared if self._feed.columns[name].type not in NUMBER_TYPES]
+        return bool(others) and not any(others) and not any(map(str.isalpha, first))
 
     def _is_header(self, cells: list[str], line: int) -> bool:
         labels = _comparable(cells)

@@ -16,6 +16,7 @@ from fullcount.readers.rows import Cells, Tally
 from fullcount.wording import quoted
 
 _BATCH_BYTES, _BATCH_CELLS, _MOST_BATCH_ROWS = 16 * MEGABYTE, 2_000_000, 65_536
+_PROBED_ROWS = 32
 
 
 def read_parquet(stream: IO[bytes], name: str, feed: Feed, tally: Tally) -> Iterator[Cells]:
@@ -37,12 +38,16 @@ def open_parquet(stream: IO[bytes], name: str) -> pq.ParquetFile:
 
 
 def parquet_batches(file: pq.ParquetFile, name: str, labels: list[str]) -> Iterator[pa.Table]:
+    row_size = 0
     with _reading(name):
         for index in range(file.num_row_groups):
             group = file.metadata.row_group(index)
             packed = sum(group.column(at).total_compressed_size for at in range(group.num_columns))
             require_modest_expansion(group.total_byte_size, packed, name)
-            by_bytes = _BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
+            if not index:  # a dictionary hides how long its values are
+                first = next(file.iter_batches(_PROBED_ROWS, [0], labels, use_threads=False), None)
+                row_size = first.nbytes // first.num_rows if first else 0
+            by_bytes = _BATCH_BYTES // max(group.total_byte_size // max(group.num_rows, 1), row_size, 1)
             size = max(min(by_bytes, _BATCH_CELLS // max(len(labels), 1), _MOST_BATCH_ROWS), 1)
             for batch in file.iter_batches(size, [index], labels, use_threads=False):
                 batch.validate(full=True)

@@ -58,6 +58,7 @@ class Cells:
     rejected: Sequence[Rejected] = ()
     totals: Sequence[WholeRow] = ()
     last_row: WholeRow | None = None
+    open_column: str | None = None  # its last value ends the file with no line end, and may be cut
     presumes_point: bool = True  # 1.234 is a fraction, unless the file shows otherwise
     read_with_point: Sequence[str] = ()  # columns that were text, and were converted on that presumption
 

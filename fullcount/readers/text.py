@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from itertools import chain, pairwise
 from typing import IO
 
 import numpy as np
@@ -33,7 +34,7 @@ def line_ends(block: bytes) -> Numbers:
 def text_blocks(stream: IO[bytes], name: str, encoding: str, tally: Tally) -> Iterator[tuple[bytes, Numbers]]:
     """Yield at least one block, with its line ends. The tally says whether the last line end had to be added."""
     line = 1
-    for block in _whole_lines(_utf8(stream, name, encoding), name, tally):
+    for block, is_open in _whole_lines(_utf8(stream, name, encoding), name):
         if line == 1:
             block = block.removeprefix(codecs.BOM_UTF8)
         if not block.isascii() and encoding in ("utf-8", "utf-8-sig"):
@@ -48,6 +49,7 @@ def text_blocks(stream: IO[bytes], name: str, encoding: str, tally: Tally) -> It
             raise _too_long(name)
         for first in range(0, len(ends), _MOST_LINES):
             start, some = int(ends[first - 1]) if first else 0, ends[first : first + _MOST_LINES]
+            tally.is_open_ended = is_open and first + _MOST_LINES >= len(ends)
             yield block[start : some[-1]], some - start
         line += len(ends)
     if line == 1:
@@ -65,26 +67,26 @@ def _utf8(stream: IO[bytes], name: str, encoding: str) -> Iterator[bytes]:
         raise _undecodable(name, encoding) from None
 
 
-def _whole_lines(chunks: Iterator[bytes], name: str, tally: Tally) -> Iterator[bytes]:
+def _whole_lines(chunks: Iterator[bytes], name: str) -> Iterator[tuple[bytes, bool]]:
+    """Yield also whether the last line end was added."""
     rest, follows_return = b"", False
-    tally.is_open_ended = False
-    for chunk in chunks:
+    for chunk, following in pairwise(chain(chunks, [b""])):
         if follows_return:
             chunk = chunk.removeprefix(b"\n")
         follows_return = chunk.endswith(b"\r")
         if b"\r" in chunk:
             chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        if end := chunk.rfind(b"\n") + 1:
-            yield b"".join((rest, memoryview(chunk)[:end])) if rest else chunk[:end]
-            rest = b""
-        rest += chunk[end:]
-        if len(rest) > LONGEST_RECORD:
+        if not following:
+            rest += chunk
+        elif end := chunk.rfind(b"\n") + 1:
+            yield b"".join((rest, memoryview(chunk)[:end])), False
+            rest = chunk[end:]
+        elif len(rest := rest + chunk) > LONGEST_RECORD:
             raise _too_long(name)
+    if rest.endswith(b"\0\0"):
+        raise DamagedInput(f"{name} ends in zero bytes, as an unfinished copy does. Ask for the file again.")
     if rest := rest.removesuffix(_END_OF_FILE):
-        if rest.endswith(b"\0\0"):
-            raise DamagedInput(f"{name} ends in zero bytes, as an unfinished copy does. Ask for the file again.")
-        tally.is_open_ended = True
-        yield rest + b"\n"
+        yield (rest, False) if rest.endswith(b"\n") else (rest + b"\n", True)
 
 
 def _require_a_table(block: bytes, name: str, encoding: str) -> None:

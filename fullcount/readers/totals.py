@@ -1,4 +1,4 @@
-"""Check a declared total row against the rows, and notice a total or a footnote that was not declared."""
+"""Check how each table of a file ends: a declared total must agree with the rows, and the last row must be data."""
 
 import math
 import re
@@ -11,20 +11,10 @@ import pyarrow.compute as pc
 from fullcount.errors import BadInput, DamagedInput, suggestion
 from fullcount.project.columns import NUMBER_TYPES, ColumnType
 from fullcount.project.feed import Feed
-from fullcount.readers.margins import bare_label
-from fullcount.readers.rows import Ambiguous, Cells, Rows, WholeRow, place
+from fullcount.readers.last_row import require_data
+from fullcount.readers.rows import Cells, Rows, WholeRow, place
 from fullcount.readers.values import Converter
 from fullcount.wording import quoted
-
-_TOTAL = re.compile(
-    r"(grand|sub|overall)?totals?|sum|totalgénéral|totalgeneral|totalgeral|totale|totaal|totalt|summe|summa|suma"
-    r"|(ins)?gesamt(summe|ergebnis)?|razem|celkem|yhteensä|toplam|итого|всего|合計|合计|总计|總計|합계"
-)
-_FOOTNOTE = re.compile(
-    r"(sources?|notes?|quelle|fuente|fonte|bron|nota) ?:|[*©†]+ ?\w+ \w|(generated|exported|printed) (on|at|by)\b"
-    r"|end of (file|report)|\(?\d+ (rows?|records?)\b",
-    re.IGNORECASE,
-)
 
 
 class Totals:
@@ -58,10 +48,11 @@ class Totals:
 
     def end_table(self) -> None:
         if self._last and not self._feed.keep_last_row:
-            self._require_data(*self._last)
+            row, table = self._last
+            require_data(row, table, self._file, table.num_rows == self._rows)
         if self._stated:
             self._compare(self._stated)
-        self._stated, self._last = [], None
+        self._stated, self._last, self._rows = [], None, 0
 
     def _compare(self, stated: list[WholeRow]) -> None:
         names = [name for name in self._summed if name in stated[0].declared]
@@ -89,22 +80,3 @@ class Totals:
         # The total may have been taken before the rows were rounded, and then rounded itself.
         unit = Decimal(1).scaleb(min(int(stated.normalize().as_tuple().exponent), -2))
         return abs(stated - found) <= unit * Decimal(math.sqrt(self._rows)) / 2 + abs(stated) * Decimal("1e-12")
-
-    def _require_data(self, row: WholeRow, table: pa.Table) -> None:
-        first, *others = (
-            (cell.strip() for cell in row.cells if cell.strip()) if any(map(str.strip, row.cells)) else [""]
-        )
-        if _TOTAL.fullmatch(bare_label(first)) and any(re.search(r"\d", cell) for cell in others):
-            kind, setting, advice = "a total", "total_row", f"`total_row: {first}`"
-        elif not others and len(row.cells) > 1 and _FOOTNOTE.match(first):
-            kind, setting, advice = "a footnote", "footnotes", "`footnotes` to how it begins"
-        else:
-            return
-        # In statistics, Total is often one category among others, and then it recurs.
-        texts = (column for column in table.columns if pa.types.is_string(column.type))
-        if all((pc.sum(pc.equal(column, first)).as_py() or 0) < 3 for column in texts):
-            raise Ambiguous(
-                f"{place(self._file, row.line)}: the last row, {quoted(first)}, looks like {kind}. "
-                f"If it is one, set {advice}; if it is data, set `keep_last_row: true`.",
-                setting,
-            )

@@ -17,7 +17,9 @@ from fullcount.readers.limits import (
     require_modest_expansion,
 )
 
-_COLUMN, _ROW = re.compile(rb""" r=["']([A-Za-z]+)"""), re.compile(rb""" r=["'][A-Za-z]*(\d{5,12})""")
+# Of cells that hold something. Those that only have a style are often far out, and take no room.
+_COLUMN = re.compile(rb""" r=["']([A-Za-z]++)[^<>]*+(?<!/)>""")
+_ROW = re.compile(rb""" r=["'][A-Za-z]++(\d{4,12})[^<>]*+(?<!/)>""")
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 _UNCOMPUTED = re.compile(
     rb"<(?:\w+:)?c ([^<>]*+)>\s*<(?:\w+:)?f\b[^<>]*+>(?:[^<]*+</(?:\w+:)?f>)?\s*"
@@ -49,7 +51,7 @@ class Package:
 
     def uncomputed(self, sheet: str) -> list[tuple[int, int]]:
         """Return the rows and columns, from 0, of formulas with no saved value. Refuse a sheet too large to load."""
-        cells, height, width = [], 10_000, 1
+        cells, height, width = [], 1000, 1
         for piece in self._pieces(self._parts.get(sheet, ""), b"row>"):
             height = max([height, *map(int, set(_ROW.findall(piece)))])
             width = max([width, *(_column_number(letters[:9]) + 1 for letters in set(_COLUMN.findall(piece)))])

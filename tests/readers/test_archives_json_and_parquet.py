@@ -105,13 +105,15 @@ def test_json_values_are_kept_as_they_were_written(read):
     [
         ("null", "is not a JSON object"),
         ('{"id": "x"} null', "is not valid JSON"),
+        ('{"id": "x"} "y"', "is not valid JSON"),
+        ('{"id": "x"}, null', "is not valid JSON"),
         ('{"id": "x"}{"id": "y"}', "is not valid JSON"),
         ('{"id": "x", "id": "y"}', "has a key twice"),
         ('{"id": "\\ud800"}', "has half of a character"),
         ('{"id": "\\udc00"}', "has half of a character"),
         ('{"id": ' + "[" * 100_000, "is not valid JSON"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_line_that_is_no_record_is_rejected(read, line, cause):
     found = read(f"{JSON}{line}\n{JSON}")

@@ -111,6 +111,7 @@ def test_a_stray_separator_is_not_taken_for_an_empty_trailing_field(read):
         ('id,n,note\na,1,"x\nb,2,"y, z"\n', "line 2: a quote runs over 2 lines"),
         ('id,n,note\na,1,"x\nb",2,y\n', "line 2: a quote runs over 2 lines"),
         ("\n<!DOCTYPE html>\n<html>Not found</html>", "error page"),
+        ("id,note,n\na,x,1\nb,y,-", "line 3, column n: '-' is not an integer, and no line end"),
         ("id,n,note\na,1,x\0\0\0\0", "zero bytes"),
     ],
 )

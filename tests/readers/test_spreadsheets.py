@@ -116,6 +116,12 @@ def test_a_sheet_too_large_to_load_is_refused_before_it_is_loaded(read):
         read(with_sheet_xml(xlsx([HEADER, ROWS[0]]), b'r="B2"', b'r="XFD1000000"'))
 
 
+def test_styled_empty_cells_far_from_the_table_do_no_harm(read):
+    far = b'<row r="1048576"><c r="XFD1048576" s="0"/></row></sheetData>'
+
+    assert read(with_sheet_xml(xlsx([HEADER, *ROWS]), b"</sheetData>", far)).clean == ROWS
+
+
 def test_a_workbook_without_the_columns_says_which_it_lacks(read):
     with pytest.raises(BadInput, match="sheet S2 line 1: the header lacks n"):
         read(xlsx([("About",)], [("id", "m"), ("a", 1)]))

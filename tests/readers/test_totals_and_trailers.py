@@ -12,7 +12,7 @@ def test_a_declared_total_is_skipped_and_checked_over_all_batches(read):
     assert (found.clean, found.skipped) == (ROWS, {"total": 1})
     with pytest.raises(DamagedInput, match="line 5: the total of n is '7', but the rows add up to 6"):
         read(CLEAN + "Total,7\n", total_row="Total")
-    with pytest.raises(DamagedInput, match="no total row"):
+    with pytest.raises(DamagedInput, match="lacks the `total_row`"):
         read(CLEAN, total_row="Total")
 
 
@@ -31,11 +31,24 @@ def test_each_sheet_may_have_its_own_total(read):
     assert read(book, total_row="Total").clean == ROWS
 
 
-@pytest.mark.parametrize(("last", "setting"), [("Grand total,6\n", "total_row"), ("Source: census,\n", "footnotes")])
+@pytest.mark.parametrize(
+    ("last", "setting"),
+    [("Grand total,6\n", "total_row"), ("Source: census,\n", "footnotes"), ("TRAILER,3", "trailer")],
+)
 def test_an_undeclared_total_or_footnote_is_not_loaded_as_a_row(read, last, setting):
     with pytest.raises(Ambiguous, match=setting):
         read(CLEAN + last)
     assert len(read(CLEAN + last, keep_last_row=True).clean) == 4
+
+
+@pytest.mark.parametrize("label", ["", "Total sales"])
+def test_a_total_with_any_label_or_none_shows_by_its_sum(read, label):
+    content = f"{CLEAN}d,4\n{label},10"
+
+    with pytest.raises(Ambiguous, match="looks like a total"):
+        read(content)
+    assert read(content, total_row=label).clean == [*ROWS, ("d", 4)]
+    assert len(read(content.replace("10", "11")).clean) == 5
 
 
 def test_total_as_one_category_among_others_is_data(read):
