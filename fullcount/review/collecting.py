@@ -7,6 +7,7 @@ from fullcount.errors import FullcountError
 from fullcount.ledger.attempts import newest_attempt_id
 from fullcount.ledger.runs import Run, open_runs
 from fullcount.presence import dead_runs
+from fullcount.releases.cleanup import needed_artifacts
 from fullcount.review import references
 from fullcount.site import Site
 
@@ -23,9 +24,8 @@ class Garbage:
 
 
 def live_runs(site: Site) -> list[Run]:
-    """A run of another host counts as alive until it is closed."""
-    dead = dead_runs(site)
-    return [run for run in open_runs(site.ledger) if run not in dead]
+    dead = {run.id for run in dead_runs(site)}
+    return [run for run in open_runs(site.ledger) if run.id not in dead]
 
 
 def find_garbage(site: Site) -> Garbage:
@@ -45,7 +45,7 @@ def find_garbage(site: Site) -> Garbage:
             "Nothing was removed. Put the ledger back, or use `fullcount run` first."
         )
     unused = sizes.keys() - references.in_use_since(site.ledger, since) if sizes else set()
-    unused -= references.standing(site.ledger) if unused else set()
+    unused -= references.standing(site.ledger) | needed_artifacts(site) if unused else set()
     # A run that reuses a result tests only that its table is there, so the quarantine must not go first.
     last = references.quarantines(site.ledger) if unused else set()
     return Garbage({name: sizes[name] for name in sorted(unused, key=lambda name: (name in last, name))}, seen_up_to)
@@ -61,7 +61,7 @@ def remove_garbage(site: Site, garbage: Garbage) -> dict[str, int]:
         revived |= references.recorded_after(site.ledger, seen_up_to)
         seen_up_to = newest
         with site.ledger.writing():
-            revived |= references.recorded_after(site.ledger, seen_up_to)
+            revived |= references.recorded_after(site.ledger, seen_up_to) | needed_artifacts(site)
             deadline = time.monotonic() + _LOCK_SECONDS
             while waiting and time.monotonic() < deadline:
                 if (name := waiting.pop()) not in revived:

@@ -8,8 +8,9 @@ from pathlib import Path
 from sqlalchemy import func, select
 
 from fullcount.ledger import tables
+from fullcount.ledger.runs import runs_where
 from fullcount.outlets import PAGES_FOLDER
-from fullcount.presence import dead_runs
+from fullcount.presence import holds_its_lock
 from fullcount.review.collecting import live_runs
 from fullcount.site import Site
 
@@ -19,9 +20,15 @@ _ABANDONED_AFTER = 3600  # seconds; for what has no run on record to ask about
 
 def find_leftovers(site: Site) -> list[Path]:
     state, pages = site.project.state_folder, site.project.root / PAGES_FOLDER
-    folders = list(state.glob("staging/*"))
-    dead, live = {run.id for run in dead_runs(site)}, {run.id for run in live_runs(site)}
-    stale = [folder for folder in folders if folder.name in dead or (folder.name not in live and _is_old(folder))]
+    folders = {folder.name: folder for folder in state.glob("staging/*/")}
+    live = {run.id for run in live_runs(site)}
+    runs = {run.id: run for run in runs_where(site.ledger, tables.runs.c.id.in_(folders))}
+    # A run that has lost its lease may only be frozen, and then it still holds its lock.
+    stale = [
+        folder
+        for name, folder in folders.items()
+        if name not in live and (not holds_its_lock(site, runs[name]) if name in runs else _is_old(folder))
+    ]
     drafts = [*state.glob(_DRAFT), *state.glob(f"schemas/{_DRAFT}"), *pages.rglob(_DRAFT)]
     return sorted([*stale, *filter(_is_old, drafts)])
 

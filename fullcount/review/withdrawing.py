@@ -1,19 +1,16 @@
 """Skip, retract and restore a partition. Each takes effect in the ledger at once, without a run."""
 
-import os
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import partial
 
-from sqlalchemy import or_, select
-
 from fullcount.errors import UsageError
-from fullcount.ledger import tables
-from fullcount.ledger.attempts import attempts_by_id, attempts_where, heads_of, record
+from fullcount.ledger.attempts import attempts_by_id, heads_of, record
 from fullcount.ledger.decisions import Decision, decide
 from fullcount.outlets import refresh_outlets
 from fullcount.project.graph import Kind
-from fullcount.records import Attempt, Head, Pin, Status
+from fullcount.records import Attempt, Head, Status
+from fullcount.review.lineage import Descendants
 from fullcount.site import Site
 from fullcount.withdrawal import FILES, RESTORE, RETRACT, SERVED, SKIP, note_of, withdrawals
 from fullcount.wording import label
@@ -60,25 +57,16 @@ def restore(site: Site, asset: str, partition: str, reason: str) -> None:
 
 def _withdraw(site: Site, decision: Decision) -> Partitions:
     """Go down the graph in order: `record` refuses what is built on an absent input, so no run can get behind us."""
-    origin = decision.asset
-    withdrawn = {
-        origin: _mark(site, decision, origin, Status.ABSENT, note_of(decision), lambda _: [decision.partition])
-    }
-    note = f"Withdrawn, because it was built from {label(origin, decision.partition)}. {note_of(decision)}"
-    for attempt in attempts_where(site.ledger, tables.attempts.c.run_id == _run_id(decision)):
-        withdrawn.setdefault(attempt.asset, set()).add(attempt.partition)  # before an interruption
-    for name in site.project.with_downstream([origin]):
-        inputs = {parent: withdrawn[parent] for parent in site.project.assets[name].parents if parent in withdrawn}
-        if inputs and (
-            keys := _mark(site, decision, name, Status.ABSENT, note, partial(_built_from, site, name, inputs))
-        ):
-            withdrawn.setdefault(name, set()).update(keys)
+    origin, partition = decision.asset, decision.partition
+    _mark(site, decision, origin, Status.ABSENT, note_of(decision), lambda _: [partition])
+    note = f"Withdrawn, because it was built from {label(origin, partition)}. {note_of(decision)}"
+    descendants, withdrawn = Descendants(site, origin, partition), {}
+    for name in site.project.with_downstream([origin])[1:]:
+        choose = partial(descendants.served_by, site.project.assets[name])
+        if keys := _mark(site, decision, name, Status.ABSENT, note, choose):
+            withdrawn[name] = keys
     refresh_outlets(site)
-    return {name: keys for name, keys in withdrawn.items() if name != origin}
-
-
-def _run_id(decision: Decision) -> str:
-    return f"{decision.kind}-{decision.id}"
+    return withdrawn
 
 
 def _mark(site: Site, decision: Decision, asset: str, status: Status, note: str, choose: _Choice) -> set[str]:
@@ -87,29 +75,11 @@ def _mark(site: Site, decision: Decision, asset: str, status: Status, note: str,
     while True:
         heads, now = heads_of(site.ledger, asset), datetime.now(UTC)
         entries = [
-            (Attempt(asset, key, _run_id(decision), status, now, note=note), heads.get(key))
+            (Attempt(asset, key, f"{decision.kind}-{decision.id}", status, now, note=note), heads.get(key))
             for key in choose(heads)
             if key not in marked
         ]
-        recorded = record(site.ledger, entries, site.store.holds)
+        recorded = record(site.ledger, entries, site.store.holds_now)
         marked.update(attempt.partition for attempt in recorded if attempt)
         if all(recorded):
             return marked
-
-
-def _built_from(site: Site, asset: str, inputs: Partitions, _: dict[str, Head]) -> list[str]:
-    """Return the partitions whose served version was computed from one of the inputs."""
-    attempts, served = tables.attempts.c, select(tables.heads.c.served_id).where(tables.heads.c.asset == asset)
-    # Decoding is the cost, so the database first sifts out the records that name no such key.
-    starts = {os.path.commonprefix(list(keys)) for keys in inputs.values()}  # noqa: RUF071 - keys are no paths
-    may_name_one = or_(*(attempts.record.contains(f'"{start}') for start in starts))
-    return [
-        attempt.partition
-        for attempt in attempts_where(site.ledger, attempts.id.in_(served), may_name_one)
-        if any(pin.partition in inputs.get(pin.asset, ()) for pin in _computed_from(attempt))
-    ]
-
-
-def _computed_from(attempt: Attempt) -> list[Pin]:
-    """Leave out the inputs that were only checked, as a model's evaluation data is before it trains."""
-    return [pin for pinned in attempt.inputs if f"input {pinned.name}" in attempt.key_parts for pin in pinned.pins]

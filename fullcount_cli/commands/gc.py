@@ -15,12 +15,15 @@ def command(
     from rich.filesize import decimal
 
     from fullcount.outlets import refresh_outlets
+    from fullcount.releases.cleanup import clean_registry
     from fullcount.review.collecting import find_garbage, remove_garbage
     from fullcount.review.leftovers import clear_scans, find_leftovers, remove_leftovers
+    from fullcount.review.phrases import span_of_time
     from fullcount.site import open_site
     from fullcount.wording import counted
 
     with open_site() as site:
+        registry = clean_registry(site, dry_run)  # first, so that the files of the versions that it deletes can go
         garbage, leftovers = find_garbage(site), find_leftovers(site)
         sizes, scans = garbage.sizes, clear_scans(site, dry_run)
         if not dry_run:
@@ -29,11 +32,13 @@ def command(
             remove_leftovers(leftovers)
     if as_json:
         removed = {"artifacts": list(sizes), "bytes": sum(sizes.values()), "leftovers": leftovers, "scans": scans}
-        print_json({"dry_run": dry_run, **removed})
+        print_json({"dry_run": dry_run, **removed, "registry": registry})
         return
+    for sentence in registry:
+        say(sentence)
     say(
         f"{'Would remove' if dry_run else 'Removed'} {counted(len(sizes), 'artifact')} "
         f"({decimal(sum(sizes.values()))}), {counted(len(leftovers), 'leftover')} of stopped runs "
         f"and {counted(scans, 'cached scan')}."
     )
-    say(f"A replaced version is kept for {str(site.project.settings.retention).removesuffix(', 0:00:00')}.")
+    say(f"A replaced version is kept for {span_of_time(site.project.settings.retention)}.")

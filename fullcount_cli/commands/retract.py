@@ -5,7 +5,7 @@ PANEL = DECIDE
 
 def command(asset: AssetName, reason: Reason, key: PartitionKey = None) -> None:
     """Withdraw a wrongly published partition and all that was built from it, at once."""
-    from fullcount.advice import decision_command
+    from fullcount.advice import command_line, decision_command
     from fullcount.project.graph import Kind
     from fullcount.review.withdrawing import retract
     from fullcount.site import open_site
@@ -20,6 +20,12 @@ def command(asset: AssetName, reason: Reason, key: PartitionKey = None) -> None:
         say("These were built from it, and are withdrawn too. `fullcount run` rebuilds those that can do without it.")
         for name, keys in withdrawn.items():
             say(f"  {label(name, listed(sorted(keys), 3))}")
+    for made in (site.project.assets[name] for name in (asset, *withdrawn)):
+        if made.kind is Kind.RELEASE:
+            rollback = decision_command("rollback", made.declared_name, "", reason)
+            say(f"The registry's alias has not moved. To go back to the champion before: {rollback}")
+        elif made.kind is Kind.EFFECT:
+            say(f"What {made.name} has sent is not undone. See `{command_line('explain', asset, partition)}`.")
     is_feed = site.project.assets[asset].kind is Kind.FEED
     say("A different file will be checked as usual." if is_feed else "It is not built again until you restore it.")
     say(f"To undo: {decision_command('restore', asset, partition, 'it was retracted by mistake')}")

@@ -3,6 +3,7 @@ import typer
 from fullcount_cli.output import OPERATE, TROUBLE, Json, print_json, say
 
 PANEL = OPERATE
+_OF_A_RELEASE = "A registry version was made from it, and no run rebuilds it. Put it back from a backup."
 _PAST = "No run rebuilds it, `query --as-of` cannot read it, and `fullcount gc` removes it after the retention."
 
 
@@ -10,7 +11,7 @@ def command(as_json: Json = False) -> None:
     """Hash every stored artifact again, and name the partitions whose data is damaged or missing."""
     from dataclasses import asdict
 
-    from fullcount.review.verifying import verify_store
+    from fullcount.review.verifying import RELEASE, verify_store
     from fullcount.site import open_site
     from fullcount.wording import counted, label
 
@@ -21,7 +22,8 @@ def command(as_json: Json = False) -> None:
     else:
         for damage in found:
             where = f"{label(damage.asset or '', damage.partition or '')} ({damage.role})".lstrip()
-            advice = f"`{damage.command}` rebuilds it." if damage.command else _PAST
+            otherwise = _OF_A_RELEASE if damage.role == RELEASE else _PAST
+            advice = f"`{damage.command}` rebuilds it." if damage.command else otherwise
             say(f"{where}: {damage.artifact} is {damage.problem}. {advice}")
         broken = len({damage.artifact for damage in found})
         say(f"Checked {counted(checked, 'artifact')}: {f'{broken:,} damaged or missing' if found else 'all whole'}.")
