@@ -1,0 +1,1 @@
+"""The typed graph, as Mermaid and as SVG."""
