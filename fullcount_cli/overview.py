@@ -3,14 +3,23 @@
 from collections import Counter
 from itertools import groupby
 
+from fullcount.alerts.condition import Trouble
+from fullcount.alerts.journal import open_alerts
+from fullcount.alerts.observing import observe
+from fullcount.alerts.outbox import undelivered
 from fullcount.branching import OUTCOMES, outcome_counts
+from fullcount.freshness.lateness import Lateness
+from fullcount.freshness.marks import stale_notes
+from fullcount.ledger.heartbeats import DAEMON, heartbeat_of
 from fullcount.site import Site
 from fullcount.status import DAY_OFF, Standing, State
+from fullcount.watchdog.scheduler import scheduler_conditions
 from fullcount.wording import label
 from fullcount_cli.output import print_table, say
 from fullcount_cli.troubles import describe_troubles
 
 _MOST_GAPS = 3
+_TOLD_ABOVE = (Trouble.HELD, Trouble.FAILED, Trouble.WAITING)
 
 
 def print_overview(site: Site, names: list[str], found: list[Standing], in_full: bool) -> None:
@@ -23,6 +32,22 @@ def print_overview(site: Site, names: list[str], found: list[Standing], in_full:
     notes = [note for name in names for note in _notes(site, name, by_asset.get(name, []), in_full)]
     if notes:
         say("\n" + "\n".join(notes))
+    if alerts := _alerts(site, names):
+        say("\n" + "\n".join(alerts))
+
+
+def _alerts(site: Site, names: list[str]) -> list[str]:
+    """They are worked out here and now, so they show with no channel and no watchdog."""
+    lateness = Lateness(site)
+    conditions = [
+        *scheduler_conditions(site.project, heartbeat_of(site.ledger, DAEMON), lateness.now.timestamp()),
+        *(alert.condition for alert in open_alerts(site.ledger) if alert.condition.kind is Trouble.STORE),
+        *observe(site, lateness),
+    ]
+    lines = [c.headline if c.kind in _TOLD_ABOVE else c.in_words for c in conditions if not c.asset or c.asset in names]
+    alerted = {condition.asset for condition in conditions if condition.kind is Trouble.LATE}
+    inherited = stale_notes(lateness, [name for name in names if name not in alerted])
+    return [*lines, *inherited, *undelivered(site.project, site.ledger)]
 
 
 def _summary(name: str, standings: list[Standing]) -> list[str]:

@@ -2,21 +2,23 @@
 
 import os
 import signal
-import socket
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
-import yaml
-
+from fullcount.alerts.channels import check_channels
 from fullcount.disk import locked
 from fullcount.errors import FullcountError, UsageError
+from fullcount.listening import listen, url_of
 from fullcount.project.graph import Project
-from fullcount.project.loading import PROJECT_VARIABLE
+from fullcount.site import open_site
+from fullcount.watchdog.scheduler import expect_daemon
+from fullcount.watchdog.switch import Switch
 from fullcount_cli.output import complain
-from orchestration_assets.runtime.home import home_of, open_instance
+from orchestration_assets.runtime.processes import daemon_arguments, prepare, ui_arguments
 
 _SECONDS_TO_STOP = 15
 
@@ -27,54 +29,43 @@ class Service(NamedTuple):
     announcement: str = ""
 
 
-def dagster_services(project: Project, host: str, port: int) -> list[Service]:
-    from orchestration_assets import build_definitions
-
-    require_free_port(host, port)
-    build_definitions(project.root)  # a mistake is clearer here than in the UI
-    open_instance(project).dispose()
-    workspace = home_of(project) / "workspace.yaml"
-    location = {"module_name": "orchestration_assets.workspace", "location_name": "fullcount"}
-    workspace.write_text(yaml.safe_dump({"load_from": [{"python_module": location}]}))
-    shared = ["--workspace", str(workspace), "--log-level", "warning", "--code-server-log-level", "warning"]
-    return [
-        Service(
-            "Dagster's UI",
-            ["-m", "dagster_webserver", "-h", host, "-p", str(port), *shared],
-            f"http://{host}:{port}",
-        ),
-        Service("Dagster's daemon", ["-m", "dagster._daemon", "run", *shared]),
-    ]
-
-
-def require_free_port(host: str, port: int) -> None:
-    try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
-        raise UsageError(
-            f"{host}:{port} cannot be used: {os.strerror(error.errno or 0)}. Choose another port."
-        ) from None
-
-
-def supervise(project: Project, services: list[Service]) -> None:
+def run_dev(project: Project, host: str, port: int, status_port: int | None) -> None:
     """Run the services until Ctrl-C or SIGTERM."""
-    home = home_of(project)
-    environment = os.environ | {PROJECT_VARIABLE: str(project.root), "DAGSTER_HOME": str(home)}
+    settings, url = project.settings.watchdog, url_of(host, port)
+    status_port = status_port or settings.port
+    port_option = [f"--port={status_port}"] if status_port else []
+    services = [
+        Service("Dagster's UI", ui_arguments(host, port), url),
+        Service("Dagster's daemon", daemon_arguments()),
+        Service("The watchdog", ["-m", "fullcount_cli", "watchdog", *port_option]),
+    ]
+    try:
+        with locked(project.state_folder / "dev.lock", wait=False):
+            # A mistake is clearer here than in the log of a service that it has stopped.
+            listen(host, port).close()
+            listen(settings.host, status_port or 0).close()
+            check_channels(project)
+            Switch(project)
+            folder, environment = prepare(project)
+            with open_site(project) as site:
+                expect_daemon(site, url)
+            _supervise(services, folder, environment)
+    except BlockingIOError:
+        raise UsageError("`fullcount dev` is already running on this project.") from None
+
+
+def _supervise(services: list[Service], folder: Path, environment: dict[str, str]) -> None:
     running: dict[str, subprocess.Popen[bytes]] = {}
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
     try:
-        with locked(project.state_folder / "dev.lock", wait=False):
-            for service in services:
-                # Not in the project's folder, where a sensors.py of the user's would shadow our package.
-                process = subprocess.Popen(
-                    [sys.executable, *service.arguments], cwd=home, env=environment, start_new_session=True
-                )
-                running[service.name] = process
-                complain(f"{service.name} is starting as process {process.pid}. {service.announcement}".rstrip())
-            _watch(dict(running))
-    except BlockingIOError:
-        raise UsageError("`fullcount dev` is already running on this project.") from None
+        for service in services:
+            process = subprocess.Popen(
+                [sys.executable, *service.arguments], cwd=folder, env=environment, start_new_session=True
+            )
+            running[service.name] = process
+            complain(f"{service.name} is starting as process {process.pid}. {service.announcement}".rstrip())
+        _watch(dict(running))
     except KeyboardInterrupt:
         complain("Stopping.")
     finally:

@@ -58,7 +58,7 @@ class Watchdog(Section):
     grace: Duration = Field(default=timedelta(minutes=2), ge=timedelta(seconds=10))  # Dagster ticks every 5 s at best
     daemon: bool | None = None  # default: one is expected once one has been seen
     slow_after: Duration = Field(default=timedelta(minutes=30), gt=timedelta(0))
-    sample: int = Field(default=2000, ge=0)  # older stored files looked at in one pass; 0 leaves the store alone
+    sample: int | None = Field(default=None, ge=0)  # older stored files looked at in one pass; 0 leaves the store alone
     ping: Annotated[str, AfterValidator(_service_url)] | None = Field(default=None, repr=False)
     host: str = "127.0.0.1"
     port: int | None = Field(default=None, ge=1, le=65535)

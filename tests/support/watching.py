@@ -1,13 +1,17 @@
 """A webhook receiver on loopback, and the watchdog's view of a scratch project at a chosen time."""
 
 import json
+import re
 import threading
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from fullcount.freshness.lateness import Lateness
+from fullcount.project.loading import load_project
 from fullcount.site import open_site
+from fullcount.watchdog.passes import Watch
+from support.processes import eventually, free_port
 
 
 def at(text):
@@ -29,6 +33,11 @@ def awaited(project, asset, when="2025-03-20"):
     with open_site(project.root) as site:
         debts = Lateness(site, at(when)).debts(asset)
     return [(f"{debt.asset} {debt.partition}".strip(), f"{debt.due:%m-%d %H:%M}", debt.action) for debt in debts]
+
+
+def watch(project, when=None):
+    """Make one pass with a watchdog that has just started."""
+    return Watch(load_project(project.root), lambda: at(when) if when else datetime.now(UTC)).look()
 
 
 class Receiver(ThreadingHTTPServer):
@@ -72,3 +81,23 @@ def receiving():
             yield server
         finally:
             server.shutdown()
+
+
+def status_url(log):
+    """Wait until a watchdog has written the address of its page into a log, and return that."""
+    return eventually(lambda: re.search(r"status page is at (\S+)\n", log.read_text()))[1]
+
+
+@contextmanager
+def running_watchdog(project, on_free_port=True):
+    """Yield the address of a real watchdog's page, once its first pass is over. It ends by `kill -9`."""
+    log = project.root / "watchdog.log"
+    with log.open("w") as file:
+        process = project.spawn("watchdog", *(("--port", free_port()) if on_free_port else ()), stdout=file)
+    try:
+        eventually(lambda: process.poll() is not None or "status page" in log.read_text())
+        assert process.poll() is None, log.read_text()
+        yield status_url(log)
+    finally:
+        process.kill()
+        process.wait()

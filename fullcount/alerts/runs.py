@@ -1,0 +1,55 @@
+"""Conditions of runs: one that did not reach its end, and one that takes long."""
+
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import func, select
+
+from fullcount.alerts.condition import Condition, Trouble
+from fullcount.freshness.phrases import local_time
+from fullcount.ledger import tables
+from fullcount.ledger.runs import Ending, Run, runs_where
+from fullcount.project.watching import Severity
+from fullcount.site import Site
+from fullcount.wording import counted
+
+_MOST_NAMED = 5
+_STOPPED = "was stopped by an error or a signal"
+
+
+def failed_runs(site: Site, dead: Sequence[Run]) -> Iterator[Condition]:
+    """A run that holds a partition has reached its end, and the hold has an alert of its own."""
+    runs = tables.runs.c
+    with site.ledger.reading() as connection:
+        last_good = connection.scalar(select(func.max(runs.started_at)).where(runs.ending == Ending.FINISHED)) or 0
+    ended = runs_where(site.ledger, runs.started_at > last_good, runs.ending != Ending.FINISHED)
+    failed = {run.id: run for run in [*ended, *dead] if run.started_at > last_good}
+    if failed:
+        lines = [
+            f"{_named(site, run)} {_STOPPED if run.ending == Ending.INTERRUPTED else 'died'}."
+            for run in list(failed.values())[-_MOST_NAMED:]
+        ]
+        yield Condition(
+            kind=Trouble.RUN_FAILED,
+            title=f"{counted(len(failed), 'run')} failed",
+            lines=(*lines, "What was published stands. The rest is not built."),
+            action="Read the run's log in Dagster, mend the cause, then `fullcount run`.",
+            recovery="a run has reached its end again",
+        )
+
+
+def slow_runs(site: Site, alive: Sequence[Run], now: float) -> Iterator[Condition]:
+    limit = site.project.settings.watchdog.slow_after
+    if slow := [run for run in alive if now - run.started_at > limit.total_seconds()]:
+        yield Condition(
+            kind=Trouble.RUN_SLOW,
+            severity=Severity.WARNING,
+            title=f"{counted(len(slow), 'run')} still at work after {limit}",
+            lines=tuple(f"{_named(site, run)} has not ended." for run in slow[:_MOST_NAMED]),
+            action="Look at it in Dagster. If such runs are normal, raise `watchdog.slow_after`.",
+            recovery="no run is slow any more",
+            items=tuple(run.id for run in slow),
+        )
+
+
+def _named(site: Site, run: Run) -> str:
+    return f"Run {run.id[:8]} ({run.trigger}, on {run.host}, from {local_time(run.started_at, site.project.zone)})"

@@ -1,0 +1,1 @@
+"""The watchdog sees absence from outside. It imports neither Dagster nor the project's code."""

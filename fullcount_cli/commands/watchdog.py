@@ -1,0 +1,49 @@
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fullcount_cli.output import OPERATE, TROUBLE, Json, complain, print_json, say
+
+if TYPE_CHECKING:
+    from fullcount.project.graph import Project
+
+PANEL = OPERATE
+
+
+def command(
+    once: Annotated[bool, typer.Option("--once", help="Make one pass, and exit with 1 if anything is wrong.")] = False,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="Of the status page. Default: 3100.")] = None,
+    host: Annotated[str | None, typer.Option(help="The address to serve on. The page has no login.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Watch the scheduler, the deadlines and the store from outside, send alerts, and serve the status page."""
+    from fullcount.project.loading import load_project
+
+    project = load_project()
+    if once or as_json:
+        _look_once(project, as_json)
+        return
+    from fullcount.watchdog.loop import keep_watch
+
+    settings = project.settings.watchdog
+    with suppress(KeyboardInterrupt):
+        keep_watch(project, host or settings.host, port or settings.port, complain)
+
+
+def _look_once(project: "Project", as_json: bool) -> None:
+    from fullcount.watchdog.passes import Watch
+    from fullcount.watchdog.switch import Switch
+
+    switch, verdict = Switch(project), Watch(project).look()
+    if as_json:
+        print_json(verdict.as_json())
+    else:
+        say(", ".join(f"{aspect}: {health}" for aspect, health in verdict.aspects.items()))
+        for condition in verdict.conditions:
+            say(f"\n{condition.in_words}")
+    failures = [*verdict.undelivered, *filter(None, [switch.ping(verdict.can_alert)])]
+    for failure in failures:
+        complain(failure)
+    if failures or not verdict.is_well:
+        raise typer.Exit(TROUBLE)
