@@ -18,6 +18,7 @@ from sensors.arrivals import arrivals_sensor
 from sensors.record import record_sensor
 from sensors.runs import Launcher
 from sensors.selection import run_request
+from sensors.watching import watching_sensors
 
 _WHEN_A_PERIOD_CLOSES = {
     Cadence.HOUR: "0 * * * *",
@@ -63,7 +64,7 @@ def schedules_of(site: Site, timeline: Timeline) -> list[dg.ScheduleDefinition]:
 def sensors_of(site: Site) -> list[dg.SensorDefinition]:
     project, names = site.project, list(site.project.assets)
     launcher = Launcher(project, identifier_of(project.settings.name), ASSET_JOB, {TRIGGER_TAG: SENSOR})
-    sensors = [record_sensor(launcher)]
+    sensors = [record_sensor(launcher), *watching_sensors(launcher)]
     if project.settings.arrivals.enabled:
         sensors.append(arrivals_sensor(launcher, partial(_due, names=names, eager=False)))
     return sensors

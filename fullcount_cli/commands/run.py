@@ -20,11 +20,15 @@ def command(
 ) -> None:
     """Build what is due: every partition whose input exists and whose result is not stored yet."""
     from fullcount.site import open_site
+    from fullcount_cli.alerting import alerting
     from fullcount_cli.running import print_forecast, request_of, run_and_report
 
     with open_site() as site:
         request = request_of(site.project, assets or [], first, last, force)
         if dry_run:
             print_forecast(site, request, as_json)
-        elif not run_and_report(site, request, as_json):
-            raise typer.Exit(TROUBLE)
+            return
+        with alerting(site):
+            is_well = run_and_report(site, request, as_json)
+    if not is_well:
+        raise typer.Exit(TROUBLE)
