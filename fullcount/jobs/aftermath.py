@@ -18,6 +18,8 @@ def after_run(ledger: Ledger, run_id: str, was_interrupted: bool) -> Iterator[st
     others = {run.id for run in open_runs(ledger)} - {run_id}
     for series in by_series.values():
         last = series[-1]
+        if was_interrupted and last.run_id == run_id and last.has_sequel:  # it was between two jobs
+            update_jobs(ledger, jobs.c.id == last.id, is_cancel_asked=True)
         # Whoever interrupts a run is not kept waiting for housekeeping.
         if last.run_id in others or (was_interrupted and (last.run_id != run_id or last.branch)):
             continue

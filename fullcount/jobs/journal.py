@@ -110,7 +110,7 @@ def end_job(ledger: Ledger, job: JobRecord, seen: Sighting, kind: ErrorClass | N
     ending: dict[str, Any] = {
         "ended_at": time.time(),
         "status": seen.status.value,
-        "error": without_secrets(seen.error),
+        "error": without_secrets(seen.error).encode(errors="replace").decode().replace("\0", ""),  # storable text
         "error_class": kind.value if kind else None,
         "branch": branch.value,
     }
@@ -123,7 +123,7 @@ def end_job(ledger: Ledger, job: JobRecord, seen: Sighting, kind: ErrorClass | N
 
 
 def describe_job(job: JobRecord) -> str:
-    error = f", {job.error}" if job.error else ""
+    error = f", {job.error.rstrip('.')}" if job.error else ""
     choice = f"{job.error_class}: {job.branch}" if job.error_class else job.branch
     return f"{job.id} on {job.target}: {job.status}{error} ({choice})"
 

@@ -31,6 +31,7 @@ from fullcount.project.job import Job
 from fullcount.records import Result, Status
 from fullcount.site import Site
 
+_BY_A_SENSOR = "sensor"
 _WHY_IT_FAILED = {
     ErrorClass.CAPACITY: "No target has capacity. Add one to `targets`, or run again later.",
     ErrorClass.TRANSIENT: "The job's error has not passed. Run again later, or allow more tries with `retry`.",
@@ -46,7 +47,7 @@ def run_series(
     What ended while this run was under way counts as its own, so that runs side by side share one job.
     """
     ledger = site.ledger
-    began = runs_where(ledger, tables.runs.c.id == assignment.run_id)[0].started_at
+    (run,) = runs_where(ledger, tables.runs.c.id == assignment.run_id)
     while True:
         series = newest_series(ledger, assignment.asset, assignment.partition, assignment.key)
         last = series[-1] if series else None
@@ -59,11 +60,14 @@ def run_series(
         if last and last.ended_at:
             if awaits_audit(ledger, last) and not last.is_tidied:
                 return series
-            if last.branch == Next.FAIL and last.ended_at >= began:
+            if last.branch == Next.FAIL and last.ended_at >= run.started_at:
                 raise FullcountError(_failure(series))
-            verdicts = verdicts_since(ledger, last, max(began, last.ended_at))
+            verdicts = verdicts_since(ledger, last, max(run.started_at, last.ended_at))
             if last.branch == Next.AUDIT and verdicts and verdicts[-1].status is not Status.FAILED:
                 return verdicts[-1].result
+            # A sensor sees only that the partition is still due, and would undo a cancellation within seconds.
+            if last.is_cancel_asked and last.branch != Next.AUDIT and run.trigger == _BY_A_SENSOR:
+                raise FullcountError(f"Job {last.id} was cancelled. `fullcount run {last.asset}` starts a new one.")
             if last.branch == Next.RETRY:
                 time.sleep(max(last.ended_at + spec.retry.delay(_tries(series)) - time.time(), 0))
         goes_on = last and last.has_sequel and not last.is_tidied and untried_targets(spec, series)

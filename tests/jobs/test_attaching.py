@@ -5,7 +5,7 @@ import uuid
 from concurrent.futures import Future
 
 import pytest
-from support.jobs import NO_ADDRESSES
+from support.jobs import NO_ADDRESSES, QUOTA
 from support.processes import eventually
 from support.projects import DAY
 
@@ -13,6 +13,7 @@ from fullcount.jobs.command import CommandRunner
 from fullcount.jobs.journal import jobs_where
 from fullcount.site import open_site
 from fullcount.workers.process import Try
+from orchestration_assets.assets import SENSOR
 from orchestration_assets.building.build import open_build
 from orchestration_assets.building.steps import Request
 
@@ -140,6 +141,25 @@ def test_ctrl_c_cancels_the_job_and_the_next_run_starts_a_new_one(jobs):
     jobs.release()
     assert jobs.build() == {"built": 1}
     assert jobs.branches == [("a", None, "start afresh"), ("a", None, "audit its output")]
+
+
+@pytest.mark.parametrize("is_between_jobs", [False, True])
+def test_a_sensor_does_not_undo_a_cancellation(command, is_between_jobs):
+    command.project.build("orders")
+    command.declare({"retry": {"backoff": "1h"}})
+    command.script(QUOTA) if is_between_jobs else command.hold()
+    by_sensor = Request(("copy",), trigger=SENSOR, eager=False)
+    with open_site(command.project.root) as site:
+        with pytest.raises(KeyboardInterrupt), open_build(site, by_sensor, "terminated") as build:
+            build._start("copy", build.timeline)
+            eventually(lambda: command.branches if is_between_jobs else command.started)
+            raise KeyboardInterrupt
+
+        with open_build(site, by_sensor, "next", command.project.warm_pool) as build:
+            list(build.advance("copy"))
+
+    assert command.started == ["a"]
+    assert "was cancelled. `fullcount run copy` starts a new one" in command.reasons
 
 
 def test_a_job_that_is_cancelled_by_hand_fails_its_run_with_no_fallback(jobs):

@@ -24,6 +24,18 @@ def test_the_second_target_is_used_when_the_first_is_exhausted(jobs):
     assert [file for file in jobs.project.root.rglob("*.parquet") if "store" not in file.parts] == []
 
 
+@pytest.mark.cluster
+def test_fallback_works_alike_on_postgresql_and_s3(cluster, command):
+    command.shared = cluster.settings()
+    command.declare()
+    command.script({"error": "IP_SPACE_EXHAUSTED \0"})
+
+    assert command.project.json("run")["copy"]["built"] == 1
+
+    assert command.branches == [("a", "capacity", "next target"), ("b", None, AUDIT)]
+    assert command.project.served("copy") == {DAY: 3}
+
+
 def test_running_out_of_targets_lists_every_attempt_and_a_later_run_starts_afresh(jobs):
     jobs.script(NO_ADDRESSES, {"error": "ZONE_RESOURCE_POOL_EXHAUSTED"})
 

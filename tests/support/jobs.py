@@ -20,7 +20,7 @@ PLACES = ["{inputs.orders}", "{output}", "{report}"]
 
 class JobProject:
     def __init__(self, project, mock=None):
-        self.project, self.mock = project, mock
+        self.project, self.mock, self.shared = project, mock, None
         self.control = project.write("control/started", "").parent
         self.script()
         self.declare()
@@ -39,7 +39,8 @@ class JobProject:
             service |= {"credentials": "anonymous", "staging": "staging #1 100%", "batch": batch}
             runner = {"dataproc": service | job.pop("dataproc", {})}
         copy = {"inputs": ["orders"], "retry": {"backoff": "0s"}, "job": runner | job} | dataset
-        self.project.declare(feeds={"orders": daily_feed()}, datasets={"copy": copy, **dict(others)}, workers=1)
+        datasets = {"copy": copy, **dict(others)}
+        self.project.declare(feeds={"orders": daily_feed()}, datasets=datasets, workers=1, shared=self.shared)
 
     def script(self, *steps):
         """Say what each job that starts is to do, from the first on. Those beyond the script succeed."""
