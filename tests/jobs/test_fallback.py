@@ -21,16 +21,19 @@ def test_the_second_target_is_used_when_the_first_is_exhausted(jobs):
     details = jobs.project.attempts("copy")[0].result.details
     assert (details["job_target"], details["job_status"], details["job_rows"]) == ("b", "succeeded", 3)
     assert NO_ADDRESSES["error"] in details["job_attempts"][0]["error"]
+    explained = jobs.project.call("explain", "copy", DAY).out
+    assert "-1 on a: failed" in explained and "is exhausted (capacity: next target)" in explained
     assert [file for file in jobs.project.root.rglob("*.parquet") if "store" not in file.parts] == []
 
 
 @pytest.mark.cluster
 def test_fallback_works_alike_on_postgresql_and_s3(cluster, command):
     command.shared = cluster.settings()
+    command.project.warm_pool = None  # new workers, which get the cluster's environment
     command.declare()
     command.script({"error": "IP_SPACE_EXHAUSTED \0"})
 
-    assert command.project.json("run")["copy"]["built"] == 1
+    assert command.build() == {"built": 1}
 
     assert command.branches == [("a", "capacity", "next target"), ("b", None, AUDIT)]
     assert command.project.served("copy") == {DAY: 3}
