@@ -1,0 +1,1 @@
+"""From a folder of delivered files to the settings of a feed."""

@@ -1,0 +1,63 @@
+"""How a feed's files are packed and written: the settings that are needed before any of them can be read."""
+
+import glob
+import re
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from fullcount.errors import BadInput
+from fullcount.inference.encoding import encoding_of
+from fullcount.inference.folder import may_be_table
+from fullcount.inference.samples import sample_or_none
+from fullcount.project.columns import folded
+from fullcount.project.reading import Reading
+from fullcount.readers.preview import text_sample
+from fullcount.readers.rows import Ambiguous
+
+_UNUSUAL_SEPARATORS = "^~#\x01\x1f "
+_TRIES = 3
+
+
+def reading_of(files: Sequence[Path], feed: str, encoding: str | None) -> Reading:
+    reading = Reading()
+    if all(map(_has_many_members, newest := files[-_TRIES:])):
+        reading = reading.but(members=_members(newest[-1], feed))
+    reading = Reading(members=reading.members, encoding=encoding or encoding_of(files, reading))
+    separators = {_unusual_separator(file, reading) for file in newest}
+    return reading.but(separator=separators.pop()) if len(separators) == 1 else reading
+
+
+def _has_many_members(file: Path) -> bool:
+    try:
+        text_sample(file, 1)
+    except (BadInput, OSError) as error:
+        return isinstance(error, Ambiguous) and zipfile.is_zipfile(file)
+    return False
+
+
+def _members(file: Path, feed: str) -> tuple[str, ...]:
+    """Take the member that is named for the feed, or else the largest, and all that have its labels."""
+    with zipfile.ZipFile(file) as archive:
+        sizes = {one.filename: one.file_size for one in archive.infolist() if one.file_size}
+    names = [name for name in sizes if may_be_table(name) and not re.search(r"(^|/)(\.|__MACOSX)", name)]
+    layouts = {}
+    for name in names:
+        # Any bytes are Latin-1, and labels need only be compared.
+        if sample := sample_or_none(file, Reading(members=(glob.escape(name),), encoding="latin-1")):
+            layouts[name] = sample.labels
+    lead = max(layouts, key=lambda name: (folded(feed) in folded(name), sizes[name]), default=None)
+    wanted = [name for name in layouts if lead and layouts[name] == layouts[lead]]
+    return tuple(sorted({re.sub(r"\d+([-_.]\d+)*", "*", glob.escape(name)) for name in wanted}))
+
+
+def _unusual_separator(file: Path, reading: Reading) -> str | None:
+    """Return the separator of a file in which the reader finds none by itself."""
+    plain = sample_or_none(file, reading)
+    if not plain or len(plain.labels) > 1 or not plain.rows:
+        return None
+    for sign in _UNUSUAL_SEPARATORS:
+        counts = {line.count(sign) for line in (plain.labels[0], *(row[0] for row in plain.rows))}
+        if len(counts) == 1 and min(counts) > (sign == " "):
+            return sign
+    return None

@@ -1,0 +1,80 @@
+import re
+import shlex
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from fullcount.errors import UsageError
+from fullcount_cli.output import START, say
+
+if TYPE_CHECKING:
+    from fullcount.inference.proposal import Proposal
+
+PANEL = START
+_MOST_PROBLEMS = 10
+
+
+def command(
+    project: Annotated[Path, typer.Argument(metavar="DIR", help="The project's folder. It is made if need be.")],
+    source: Annotated[Path, typer.Option("--from", metavar="FOLDER", help="Where the files arrive. They stay there.")],
+    name: Annotated[str, typer.Option(metavar="FEED", help="The feed's name, which is also its table's.")],
+    files: Annotated[
+        str | None, typer.Option(metavar="PATTERN", help="The files to take inside FOLDER. Default: worked out.")
+    ] = None,
+    encoding: Annotated[str | None, typer.Option(help="Of text files. Default: detected.")] = None,
+) -> None:
+    """Write a project for the files in a folder: their names, cadence, columns and types are worked out."""
+    from pydantic import ValidationError
+
+    from fullcount.file_pattern import escaped
+    from fullcount.inference.project_file import project_text
+    from fullcount.inference.proposal import propose
+    from fullcount.project.loading import FILE_NAME
+    from fullcount.project.reading import Reading
+    from fullcount.project.settings import Settings
+
+    root, folder, now = project.expanduser().resolve(), source.expanduser().resolve(), datetime.now(UTC)
+    file = root / FILE_NAME
+    if root.exists() and not root.is_dir():
+        raise UsageError(f"{project} is a file. Name a folder for the project.")
+    if file.exists() or file.is_symlink():
+        raise UsageError(f"{project} already has a {FILE_NAME}, which init never replaces. Name another folder.")
+    try:
+        Settings.model_validate({"name": name, "feeds": {name: {"files": "*", "columns": {"any": "text"}}}})
+        Reading(encoding=encoding or "utf-8")
+    except ValidationError as error:
+        raise UsageError(str(error.errors()[0]["ctx"]["error"])) from None
+
+    proposal = propose(folder, name, now, files, encoding)
+    # Files inside the project move with it.
+    location = escaped(str(folder.relative_to(root) if folder.is_relative_to(root) else folder))
+    location = "" if location == "." else re.sub("^~", "?", location.rstrip("/") + "/")
+    text = project_text(proposal, root.name or name, name, location, now)
+    root.mkdir(parents=True, exist_ok=True)
+    with file.open("x", encoding="utf-8") as stream:
+        stream.write(text)
+    _report(proposal, name, project / FILE_NAME)
+    say(f"\nNext: cd {shlex.quote(str(project))} && fullcount run")
+
+
+def _report(proposal: "Proposal", name: str, file: Path) -> None:
+    from fullcount.wording import counted, listed
+
+    delivery = proposal.delivery
+    cut = counted(len(delivery.partitions), delivery.calendar.cadence) if delivery.calendar else "one table"
+    say(f"Wrote {file}, with {counted(len(proposal.columns), 'column')} for {name}.")
+    say(f"It takes {proposal.files}: {counted(len(delivery.paths), 'file')}, {cut}.")
+    if proposal.left_out:
+        say(f"Not part of it: {listed(proposal.left_out)}. To take other files, give `--files`.")
+    for column, choice in proposal.columns.items():
+        if choice.question:
+            say(f"The column {column} {choice.question}")
+    if proposal.problems:
+        say(f"\nSomething is wrong with {counted(len(proposal.problems), 'file')}:")
+        for path in sorted(proposal.problems)[:_MOST_PROBLEMS]:
+            problem = proposal.problems[path]
+            say(f"  {problem}" if path in problem else f"  {path}: {problem}")
+        if len(proposal.problems) > _MOST_PROBLEMS:
+            say(f"  Also {listed(sorted(proposal.problems)[_MOST_PROBLEMS:], 20)}.")
