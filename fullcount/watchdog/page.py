@@ -17,6 +17,7 @@ from fullcount.releases.standing import alias_standings
 from fullcount.site import Site, open_site
 from fullcount.watchdog.cards import card_of
 from fullcount.watchdog.verdict import LEDGER_ERRORS, Verdict
+from fullcount.wording import counted
 
 _RECENT, _IN_FULL = 91, 728  # partitions: whole weeks of days
 
@@ -27,7 +28,7 @@ _environment = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_environment.filters["without_secrets"] = without_secrets
+_environment.filters |= {"without_secrets": without_secrets, "counted": counted}
 
 
 def status_page(verdict: Verdict, asset: str | None = None) -> str:

@@ -9,7 +9,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from fullcount.alerts.condition import Condition, Trouble
 from fullcount.errors import FullcountError
-from fullcount.project.graph import Project
+from fullcount.project.graph import Kind, Project
 from fullcount.project.watching import Severity
 
 LEDGER_ERRORS = (SQLAlchemyError, OSError, FullcountError)
@@ -46,7 +46,9 @@ class Verdict:
 
     @property
     def doubts_data(self) -> bool:
-        return any(condition.kind in _OF_THE_DATA for condition in self.conditions)
+        """A candidate that its gates have held back changes nothing that is served."""
+        gates = {name for name, asset in self.project.assets.items() if asset.kind is Kind.GATES}
+        return any(condition.kind in _OF_THE_DATA and condition.asset not in gates for condition in self.conditions)
 
     @property
     def is_outdated(self) -> bool:

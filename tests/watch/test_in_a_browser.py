@@ -1,0 +1,74 @@
+import random
+from datetime import UTC, datetime, timedelta
+
+from support.processes import browser_page, chromium_path
+from support.projects import daily_feed
+from support.watching import ago, running_watchdog
+
+MARKUP = "<img src=x onerror=alert(1)>"
+PAGE = {
+    "title": "Orders by day",
+    "inputs": [{"asset": "orders", "allow_gaps": True}],
+    "queries": {
+        "days": "SELECT _partition AS day, count(*) AS orders, max(id) AS last FROM orders GROUP BY 1 ORDER BY 1"
+    },
+}
+
+
+def test_the_status_page_shows_trouble_and_links_to_a_report_with_markup_as_text(project):
+    chromium_path()
+    totals = {"sql": "SELECT id, n FROM orders WHERE n % 3 = 0", "inputs": ["orders"]}
+    project.declare(
+        name="shop",
+        owner="team:sales",
+        feeds={"orders": daily_feed(fresh_by="1d"), "stock": daily_feed("stock")},
+        datasets={"large_orders": totals},
+        reports={"daily": PAGE},
+        watchdog={"dagster_url": "http://127.0.0.1:3000"},
+    )
+    noise = random.Random(1)
+    for age in range(1, 50):
+        project.deliver(ago(age), 150 if age == 4 else 500 - 2 * age + noise.randrange(30))
+    (project.root / f"inbox/orders_{ago(9)}.csv").unlink()
+    project.deliver(ago(1), f"id,n\na,{MARKUP}\n", feed="stock")
+    project.build()
+
+    with running_watchdog(project) as url, browser_page() as page:
+        asked = []
+        page.on("request", lambda request: asked.append(request.url))
+        page.goto(url)
+        page.screenshot(path=project.root / "status.png", full_page=True)
+        assert page.locator("h1").inner_text() == "Do not trust all of today's numbers"
+        tiles = [page.locator(f"#{aspect} b").inner_text() for aspect in ("scheduler", "fresh", "readable")]
+        assert tiles == ["None expected", "Late", "Can be read"]
+        assert MARKUP in page.locator("article", has_text="stock").inner_text()
+        assert page.locator("img").count() == 0
+        card = page.locator("#asset-orders")
+        assert [card.locator(f"i.{state}").count() for state in ("published", "held", "late")] == [47, 1, 1]
+        short, band = card.locator("path.held").bounding_box(), card.locator("rect.band").last.bounding_box()
+        assert short["y"] > band["y"] + band["height"]
+        assert page.get_by_role("link", name="Dagster").get_attribute("href") == "http://127.0.0.1:3000"
+
+        card.get_by_role("link", name="orders").click()
+        page.screenshot(path=project.root / "asset.png", full_page=True)
+        page.get_by_role("link", name="shop").click()
+        page.get_by_role("link", name="Orders by day").click()
+        assert f"orders {ago(9)} was due" in page.get_by_role("alert").inner_text()
+        assert all(address.startswith(url) for address in asked)
+
+
+def test_a_report_opened_as_a_file_shows_its_banner_from_its_deadline_on_with_nothing_running(project):
+    chromium_path()
+    project.declare(feeds={"orders": daily_feed(fresh_by="2d")}, reports={"daily": PAGE})
+    project.deliver(ago(1), f"id,n\n{MARKUP},1\n")
+    project.build()
+    with browser_page() as page:
+        page.clock.install()
+        page.goto((project.root / "published/daily.html").as_uri())
+        assert page.get_by_text(MARKUP).is_visible()
+        assert not page.locator("#stale-banner").is_visible()
+        page.clock.set_system_time(datetime.now(UTC) + timedelta(days=4))
+        page.get_by_role("alert").wait_for()  # in a tab that was left open
+        page.reload()
+        assert "This report is out of date" in page.get_by_role("alert").inner_text()
+        page.screenshot(path=project.root / "banner.png")
