@@ -1,8 +1,17 @@
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.projects import DAY, daily_feed
 
 from asset_checks import repeats
 from asset_checks.row_count import rows_not_conserved
+from asset_checks.schema import DeclaredSchema
+from fullcount.project.columns import Tabular
 
 COLUMNS = {
     "id": {"type": "text", "pattern": "[a-z]+"},
@@ -64,10 +73,6 @@ def test_the_sample_of_failing_rows_is_short_but_the_count_is_whole(project):
 
 
 def test_a_key_too_large_for_memory_is_checked_on_disk(tmp_path, monkeypatch):
-    import numpy as np
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
     monkeypatch.setattr(repeats, "_MOST_BYTES_IN_MEMORY", 0)
     table = pa.table({"a": [*range(5000), 17], "b": ["x"] * 5001})
     pq.write_table(table, tmp_path / "table.parquet")
@@ -138,3 +143,21 @@ def test_bad_rows_within_the_allowance_go_to_a_quarantine_that_can_be_queried(pr
     assert project.served("orders") == {"2025-03-04": 97}
     assert project.query("SELECT line, value FROM _quarantine ORDER BY line") == [(2, "two"), (3, "-1"), (4, None)]
     assert "6 of 103 rows are bad" in project.reasons("orders", "2025-03-05")
+
+
+@given(st.lists(st.lists(st.none() | st.integers(-3, 12), max_size=4), max_size=8), st.booleans(), st.booleans())
+def test_sparing_pandera_values_that_have_passed_changes_no_verdict(batches, has_list, nullable):
+    column = {
+        "type": "integer",
+        "min": "0",
+        "max": "9",
+        "nullable": nullable,
+        "values": list("0249") if has_list else None,
+    }
+    schema = DeclaredSchema(Tabular.model_validate({"columns": {"n": column}}), None, ZoneInfo("UTC"), ())
+    good = [*((0, 2, 4, 9) if has_list else range(10)), *([None] if nullable else [])]
+
+    for batch in batches:
+        faults = schema.faults(pa.table({"n": pa.array(batch, pa.int64())}), ["n"])
+
+        assert {row for fault in faults for row in fault.rows} == {at for at, n in enumerate(batch) if n not in good}

@@ -7,7 +7,8 @@ from sqlalchemy import URL, Engine, create_engine, event
 
 from fullcount.errors import UsageError
 
-SCHEMA = "fullcount"  # Dagster's tables, some with the same names, are in the default schema
+# Dagster's tables, some with the same names, are in the default schema. One named like the user would be that.
+SCHEMA = "fullcount_ledger"
 _RESTART_SECONDS = 30
 
 

@@ -123,6 +123,9 @@ def open_build(site: Site, request: Request, run_id: str, pool: Pool | None = No
         try:
             yield build
             ending = Ending.FINISHED
+        except Exception:  # Ctrl-C and Dagster's Terminate are no Exceptions
+            ending = Ending.CRASHED
+            raise
         finally:
             workers.close()
             _see_to_jobs(site, run_id, ending)

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +13,7 @@ from fullcount.disk import locked, replacing
 from fullcount.project.base import expand_variables
 from fullcount.project.graph import Project
 from fullcount.project.shared import Shared
-from fullcount.site import postgres_url
+from fullcount.site import open_site, postgres_url
 
 if TYPE_CHECKING:
     from dagster import DagsterInstance
@@ -36,7 +38,7 @@ def open_instance(project: Project) -> "DagsterInstance":
 
     from sensors.record import instance_id
 
-    with locked(project.state_folder / "dagster.lock"):  # Dagster's creation of its tables races between processes
+    with _alone(project):
         _write_settings(project)
         if not known_instance_id(project):
             shutil.rmtree(_history(project), ignore_errors=True)  # a crash may have left it half made
@@ -45,6 +47,17 @@ def open_instance(project: Project) -> "DagsterInstance":
             with replacing(_history(project) / "instance_id") as draft:
                 draft.write_text(instance_id(instance))
     return instance
+
+
+@contextmanager
+def _alone(project: Project) -> Iterator[None]:
+    """Dagster's creation of its tables races between processes, and between machines."""
+    with locked(project.state_folder / "dagster.lock"):
+        if project.settings.shared and not known_instance_id(project):
+            with open_site(project) as site, site.ledger.writing():
+                yield
+        else:
+            yield
 
 
 def _history(project: Project) -> Path:
