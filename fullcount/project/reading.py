@@ -33,7 +33,7 @@ class Reading(Section):
     timezone: Zone | None = None  # of file names and of timestamps without an offset; default: the project's
     separator: str | None = None
     quote: Literal['"', "'", "none"] = '"'
-    header_line: int | None = Field(default=None, ge=1, le=1000)
+    header_line: int | None = Field(default=None, ge=0, le=1000)  # 0: there is none
     units_row: bool = False  # a row below the header that is not data
     sheets: Texts = ()
     members: Texts = ()  # patterns of the names to read in a zip archive
@@ -76,6 +76,6 @@ class Reading(Section):
     @field_validator("trailer")
     @classmethod
     def _states_a_count(cls, text: str | None) -> str | None:
-        if text is not None and (text.count("{rows}") != 1 or not text.replace("{rows}", "").strip("*,;| \t")):
+        if text is not None and (text.count("{rows}") != 1 or set(text.replace("{rows}", "").strip(",;| \t")) == {"*"}):
             raise ValueError('Write the line with {rows} in place of the count, like "TRAILER,{rows}".')
         return text

@@ -18,7 +18,7 @@ from typing import IO, Any, Literal, NamedTuple
 
 from fullcount.errors import BadInput, DamagedInput
 from fullcount.project.reading import Reading
-from fullcount.readers.limits import require_modest_expansion
+from fullcount.readers.limits import FREE_EXPANSION, MEGABYTE, MOST_EXPANSION, require_modest_expansion
 from fullcount.readers.rows import Ambiguous, Tally
 from fullcount.wording import listed, quoted
 
@@ -127,16 +127,32 @@ class _Unpacker(io.RawIOBase):
         inner = getattr(packed, "raw", None)
         self._packed: IO[bytes] = inner._packed if isinstance(inner, _Unpacker) else packed
         self._start = self._packed.tell()
+        self._ahead = bytearray()
         self.digest = hashlib.sha256()
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        with unpacking(self._name):
-            data = self._source.read(len(buffer))
-        self._size += len(data)
-        require_modest_expansion(self._size, self._packed.tell() - self._start, self._name)
-        self.digest.update(data)
+        if not self._ahead:
+            self._unpack(len(buffer))
+            # Short lines are slow to parse, so a bomb is unpacked up to the limit before any of it is handed on.
+            while self._size > MOST_EXPANSION * self._taken() and len(self._ahead) < 2 * FREE_EXPANSION:
+                if not self._unpack(MEGABYTE):
+                    break
+        data = self._ahead[: len(buffer)]
+        del self._ahead[: len(data)]
         buffer[: len(data)] = data
         return len(data)
+
+    def _unpack(self, size: int) -> int:
+        with unpacking(self._name):
+            data = self._source.read(size)
+        self._size += len(data)
+        require_modest_expansion(self._size, self._taken(), self._name)
+        self.digest.update(data)
+        self._ahead += data
+        return len(data)
+
+    def _taken(self) -> int:
+        return self._packed.tell() - self._start

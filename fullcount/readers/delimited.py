@@ -27,7 +27,7 @@ def read_delimited(
     block, ends = next(blocks)
     dialect, header, height = find_header(block, ends, name, feed, tally)
     table = _Table(header, dialect, ArrowParser(header, dialect, feed, as_text), name, feed, tally)
-    start = int(ends[height - 1])
+    start = int(ends[height - 1]) if height else 0
     body = chain([(block[start:], ends[height:] - start)], blocks)
     yield from map(table.read, split(body, dialect, name, height + 1))
     table.margins.require_trailer()

@@ -9,7 +9,7 @@ from typing import Any
 
 from fullcount.project.feed import Feed
 from fullcount.project.reading import Reading
-from fullcount.readers.header import Header, Names, count_titles
+from fullcount.readers.header import Header, Names, count_titles, distinct_labels
 from fullcount.readers.limits import LONGEST_RECORD, MOST_COLUMNS, MOST_TITLE_LINES, require_few_columns
 from fullcount.readers.rows import Numbers, Tally, place
 
@@ -48,8 +48,7 @@ def likeliest(lines: list[str], reading: Reading) -> Dialect:
     """With no declared names to go by, take the separator that gives the most rows one width."""
 
     def regularity(dialect: Dialect) -> tuple[int, int]:
-        widths = Counter(len(row) for row in dialect.reader(lines) if row)
-        width, count = max(widths.items(), key=lambda item: (item[1], item[0]), default=(0, 0))
+        count, width = _usual_width(lines, dialect)
         return (count, width) if width > 1 else (0, 0)
 
     dialect = max(candidates(lines[0], reading), key=regularity)
@@ -74,6 +73,11 @@ def find_header(block: bytes, ends: Numbers, name: str, feed: Feed, tally: Tally
         reader = dialect.reader(lines(at, at + _TALLEST_HEADER))
         return next(reader, []), reader.line_num, dialect
 
+    if feed.header_line == 0:
+        head = list(lines(0, MOST_TITLE_LINES))
+        dialect = likeliest(head, feed)
+        _, width = _usual_width(head, dialect)
+        return dialect, names.match(distinct_labels([""] * width), place(name, 1), tally), 0
     best: tuple[tuple[int, int], int, Dialect] | None = None
     opening = next(lines(0, 1))
     for dialect in sorted(candidates(opening, feed), key=lambda dialect: dialect.separator not in opening):
@@ -89,6 +93,12 @@ def find_header(block: bytes, ends: Numbers, name: str, feed: Feed, tally: Tally
     header = names.match(labels, place(name, at + 1), tally)
     count_titles([dialect.cells(line.encode()) for line in lines(0, at)], header, name, feed, tally)
     return dialect, header, at + height
+
+
+def _usual_width(lines: list[str], dialect: Dialect) -> tuple[int, int]:
+    """Return how many rows have the commonest number of fields, and that number."""
+    widths = Counter(len(row) for row in dialect.reader(lines) if row)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
 def _is_padded(line: str, dialect: Dialect) -> bool:

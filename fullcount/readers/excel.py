@@ -12,7 +12,7 @@ from python_calamine import CellError
 from fullcount.errors import DamagedInput
 from fullcount.project.columns import NUMBER_TYPES, Column, ColumnType, folded
 from fullcount.project.feed import Feed
-from fullcount.readers.header import Header, Names, count_titles, looks_like_data
+from fullcount.readers.header import Header, Names, count_titles, distinct_labels, looks_like_data
 from fullcount.readers.limits import MOST_TITLE_LINES
 from fullcount.readers.margins import Margins
 from fullcount.readers.numbers import unmistakable
@@ -37,7 +37,9 @@ def read_excel(stream: IO[bytes], name: str, feed: Feed, tally: Tally) -> Iterat
         head = list(islice(sheet.rows, first + 1 if feed.header_line else MOST_TITLE_LINES + 1))
         texts = [[cell_text(cell) for cell in row] for row in head]
         at, file = first + names.find(texts[first:]), f"{name} sheet {sheet.name}"
-        labels = texts[at] if at < len(texts) else []
+        labels = _row(texts, at)
+        if feed.header_line == 0:
+            at, labels = -1, distinct_labels([""] * len(_row(texts, 0)))
         tally.records += sheet.height
         if not feed.sheets and not names.are_complete(labels):
             others.append((file, texts, at))
@@ -49,7 +51,7 @@ def read_excel(stream: IO[bytes], name: str, feed: Feed, tally: Tally) -> Iterat
             raise _at_limit(*full, "Or, if the next sheet continues it, list both under `sheets`.")
         header = names.match(labels, place(file, at + 1), tally)
         tally.records -= at + 1
-        count_titles(texts[:at], header, file, feed, tally)
+        count_titles(texts[: max(at, 0)], header, file, feed, tally)
         margins, full = Margins(header, file, feed, tally), (file, sheet) if sheet.height in _ROW_LIMITS else None
         yield from _batches(enumerate(chain(head[at + 1 :], sheet.rows), at + 2), header, margins, file, feed, tally)
     if full:
@@ -64,7 +66,7 @@ def read_excel(stream: IO[bytes], name: str, feed: Feed, tally: Tally) -> Iterat
 
 
 def _row(rows: list[list[str]], at: int) -> list[str]:
-    return rows[at] if at < len(rows) else []
+    return rows[at] if 0 <= at < len(rows) else []
 
 
 def _require_unrelated(file: str, rows: list[list[str]], labels_shared: int, header: Header, feed: Feed) -> None:

@@ -46,7 +46,7 @@ class Margins:
             self.beginnings.append(r"[\s_-]*".join(map(re.escape, bare_label(feed.total_row.label))))
         if feed.trailer:
             before, after = (".*".join(map(literal, half.split("*"))) for half in feed.trailer.strip().split("{rows}"))
-            self.beginnings.append(rf"{before}\d")
+            self.beginnings.append(rf"{before}\d[\d., ]*{after}{_GAP}*$")
             self._trailer = re.compile(rf"{before}(?<![\d.,])(\d{{1,3}}(?:[., ]\d{{3}})+|\d{{1,18}}){after}", re.I)
 
     @property
@@ -80,7 +80,8 @@ class Margins:
         if self._is_header(cells, line):
             self._awaits_units = self._feed.units_row
             return "repeated header"
-        if self._trailer and (match := self._trailer.fullmatch(" ".join(filled)[:1000])):
+        may_be_trailer = self._feed.trailer != "{rows}" or len(filled) == 1 < self._header.width
+        if self._trailer and may_be_trailer and (match := self._trailer.fullmatch(" ".join(filled)[:1000])):
             self._tally.stated_rows = (self._tally.stated_rows or 0) + int(re.sub("[., ]", "", match[1]))
             self._ended_by = ("trailer", line)
             return "trailer"

@@ -34,7 +34,11 @@ def read_parquet(stream: IO[bytes], name: str, feed: Feed, tally: Tally) -> Iter
 
 def open_parquet(stream: IO[bytes], name: str) -> pq.ParquetFile:
     with _reading(name):
-        return pq.ParquetFile(stream, buffer_size=MEGABYTE // 16, pre_buffer=False, page_checksum_verification=True)
+        file = pq.ParquetFile(stream, buffer_size=MEGABYTE // 16, pre_buffer=False, page_checksum_verification=True)
+        # The metadata of single columns is left alone: if it is corrupt, asking for it aborts the process.
+        unpacked = sum(file.metadata.row_group(index).total_byte_size for index in range(file.num_row_groups))
+    require_modest_expansion(unpacked, stream.seek(0, 2), name)
+    return file
 
 
 def parquet_batches(file: pq.ParquetFile, name: str, labels: list[str]) -> Iterator[pa.Table]:
@@ -42,8 +46,6 @@ def parquet_batches(file: pq.ParquetFile, name: str, labels: list[str]) -> Itera
     with _reading(name):
         for index in range(file.num_row_groups):
             group = file.metadata.row_group(index)
-            packed = sum(group.column(at).total_compressed_size for at in range(group.num_columns))
-            require_modest_expansion(group.total_byte_size, packed, name)
             if not index:  # a dictionary hides how long its values are
                 first = next(file.iter_batches(_PROBED_ROWS, [0], labels, use_threads=False), None)
                 row_size = first.nbytes // first.num_rows if first else 0

@@ -11,7 +11,9 @@ import pytest
 from support.reading import CLEAN, ROWS, xlsx, zipped
 
 from fullcount.errors import BadInput, DamagedInput
-from fullcount.readers.rows import Ambiguous
+from fullcount.project.feed import Feed
+from fullcount.readers.files import read_file
+from fullcount.readers.rows import Ambiguous, Tally
 
 JSON = '{"id": "a", "n": 1}\n{"id": "b", "n": 2}\n{"id": "c", "n": 3}\n'
 
@@ -60,12 +62,26 @@ def test_a_zip_of_several_tables_is_read_only_as_declared(read):
 
 
 def test_a_decompression_bomb_is_refused(read):
-    megabyte = gzip.compress((b"a" * 1021 + b",1\n") * 1024)
+    megabyte = gzip.compress(b"a\n" * (1 << 19))
 
     with pytest.raises(BadInput, match="more than 250 times its size"):
         read(gzip.compress(gzip.compress(b"id,n\n") + megabyte * 5000), {"n": "integer"})
     with pytest.raises(BadInput, match="layers"):
         read(gzip.compress(gzip.compress(gzip.compress(CLEAN.encode()))))
+
+
+def test_parquet_with_any_byte_of_its_footer_zeroed_gives_rows_or_a_refusal(tmp_path):
+    whole, path, refusals = parquet(store_schema=False), tmp_path / "f", 0
+    feed = Feed(files="f", columns={"id": "text", "n": "integer"})
+
+    for at in range(len(whole) - 8 - int.from_bytes(whole[-8:-4], "little"), len(whole)):
+        path.write_bytes(whole[:at] + b"\0" + whole[at + 1 :])
+        try:
+            list(read_file(path, feed, Tally()))
+        except BadInput:
+            refusals += 1
+
+    assert refusals
 
 
 def test_parquet_is_read_group_by_group_with_its_rows_numbered(read):

@@ -1,5 +1,5 @@
 import pytest
-from support.reading import CLEAN, ROWS
+from support.reading import CLEAN, ROWS, xlsx
 
 from fullcount.errors import BadInput, DamagedInput
 from fullcount.readers.rows import Ambiguous
@@ -75,6 +75,14 @@ def test_rows_above_the_header_are_not_dropped_as_titles(read):
     with pytest.raises(Ambiguous, match=r"line 1 is above the header.*`header_line`"):
         read("z,9\n" + CLEAN)
     assert read("z,9\n" + CLEAN, header_line=2).clean == ROWS
+
+
+def test_a_file_may_be_declared_to_have_no_header(read):
+    columns = {"id": {"type": "text", "aliases": "column_1"}, "column_2": "integer"}
+
+    for content in ("a;1;x\nb;2;y\nc;3;z\n", xlsx(ROWS)):
+        found = read(content, columns, header_line=0)
+        assert (found.clean, found.lines) == (ROWS, [1, 2, 3])
 
 
 def test_a_second_header_in_another_order_holds_the_file(read):

@@ -76,6 +76,7 @@ def test_a_declared_row_of_units_is_skipped(read):
         ("T|*|{rows}", "T|20250305|12", 12),
         ("({rows} rows affected)", "(1,203 rows affected)", 1203),
         ("EOF*{rows}", "EOF count=45", 45),
+        ("{rows}", "3", 3),
         ("{rows} records", "3 records", 3),
     ],
 )
