@@ -71,6 +71,7 @@ def _write_settings(project: Project) -> None:
         "nux": {"enabled": False},
         "concurrency": {"runs": {"max_concurrent_runs": shared.runs if shared else 4}},
         "retention": {"sensor": {"purge_after_days": 7}},
+        "sensors": {"use_threads": True, "num_workers": 4},  # so that a slow sensor does not hold up the heartbeat
         **(_shared_settings(shared) if shared else _embedded_settings(_history(project))),
     } | ((yaml.safe_load(own.read_text(encoding="utf-8-sig")) or {}) if own.exists() else {})
     text, file = _HEADER + yaml.safe_dump(settings), home_of(project) / "dagster.yaml"
