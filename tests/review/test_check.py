@@ -121,6 +121,15 @@ def test_a_model_s_features_and_a_report_s_queries_and_template_are_checked(proj
     ]
 
 
+def test_an_effect_must_say_how_doubt_is_settled_and_have_its_functions(project):
+    effect = {"apply": "steps.py:double", "inputs": ["orders"]}
+
+    (refused,) = check(project, {}, effects={"notice": effect})
+    assert refused["kind"] == "refused" and "at_most_once" in refused["message"]
+    found = check(project, {}, effects={"notice": effect | {"observe": "steps.py:look"}})
+    assert [finding["setting"] for finding in found] == ["effects.notice.apply", "effects.notice.observe"]
+
+
 def test_a_table_is_unused_only_if_the_project_goes_further_and_nobody_owns_it(project):
     spare, report = sql("FROM orders"), {"page": {"inputs": ["orders"], "queries": {"all": "FROM orders"}}}
 

@@ -170,6 +170,14 @@ def test_an_effect_of_unknown_outcome_is_shown_and_settled_by_the_command_that_i
     assert project.json("explain", "notice")["effects"][0]["state"] == "applied"
 
 
+def test_the_error_of_each_earlier_try_is_listed(project):
+    project.write("steps.py", "def fetch():\n    raise ConnectionResetError('the line dropped')\n")
+    project.declare(datasets={"rates": {"python": "steps.py:fetch", "retry": {"attempts": 2, "backoff": "0"}}})
+    project.build()
+
+    assert "rates, try 1: steps.py line 2: ConnectionResetError: the line dropped" in project.call("explain").out
+
+
 def test_what_is_neither_a_run_nor_an_asset_is_refused(shop):
     assert "no run yet" in shop.call("explain").err
     shop.build("orders")

@@ -130,6 +130,22 @@ def test_an_interrupted_retraction_is_finished_by_giving_it_again(shop, monkeypa
     assert pairs(shop) == {DAYS[3]: 20}
 
 
+def test_a_partition_that_still_shows_an_old_version_of_its_input_is_withdrawn_too(shop):
+    datasets = {
+        "newest": {"sql": "SELECT min(id) AS id FROM orders", "inputs": [{"asset": "orders", "from": DAY, "to": DAY}]},
+        "shown": {"sql": "SELECT id FROM newest", "inputs": ["newest"]},
+    }
+    shop.declare(feeds={"orders": daily_feed(end=DAYS[-1])}, datasets=datasets)
+    shop.build()
+    datasets["newest"]["inputs"] = [{"asset": "orders", "from": DAYS[2]}]
+    shop.declare(feeds={"orders": daily_feed(end=DAYS[-1])}, datasets=datasets)
+    shop.build("newest")
+
+    decide(shop, "retract")
+
+    assert (shop.standing("newest")["rows"], shop.standing("shown")["rows"]) == (1, None)
+
+
 def test_a_retracted_dataset_leaves_its_feed_alone_and_is_not_built_again(shop):
     shop.build()
     decide(shop, "retract", "copies")
