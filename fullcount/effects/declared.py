@@ -1,5 +1,6 @@
 """The user's own effects. Their functions run in a worker, where a timeout can stop them."""
 
+import copy
 import inspect
 import json
 from collections.abc import Callable, Mapping
@@ -119,7 +120,7 @@ def _prepared(root: Path, reference: str, inputs: Mapping[str, Any] | None = Non
 
     def call(effect: Effect) -> Values | None:
         try:
-            value = function(effect, **wanted)
+            value = function(copy.deepcopy(effect), **wanted)
         except NotApplied:
             raise
         except Exception as error:

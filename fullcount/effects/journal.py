@@ -3,16 +3,23 @@
 import json
 import re
 import time
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from fullcount.effects.model import Effect, Intent, State
 from fullcount.ledger.database import Ledger
 from fullcount.ledger.effect_tables import effect_steps, effects
 
 _JSON = ("change", "expected", "result")
+_FIELDS = [field.name for field in fields(Effect)]
+_ALL = select(*(effects.c[name] for name in _FIELDS)).order_by(effects.c.id)
+# Built once, since a reconciler runs them many times in each pass.
+_BY_ID = _ALL.where(effects.c.id == bindparam("number"))
+_BY_ASSET = _ALL.where(effects.c.asset == bindparam("asset"))
+_UPDATE = effects.update().where(effects.c.id == bindparam("number"))
 _LONGEST_NOTE = 2000
 _URI_SECRETS = re.compile(r"(?<=://)[^/\s]*@|(?<=[\w/])\?\w+=[^\s'\"]*")
 
@@ -56,7 +63,7 @@ def update_effect(connection: Connection, effect: Effect, **changes: Any) -> Eff
     if replace(effect, **changes) == effect:
         return effect
     changes["changed_at"] = time.time()
-    connection.execute(effects.update().where(effects.c.id == effect.id), _encoded(changes))
+    connection.execute(_UPDATE, _encoded(changes) | {"number": effect.id})
     changed = replace(effect, **changes)
     if (changed.state, changed.note) != (effect.state, effect.note):
         _add_step(connection, changed)
@@ -70,16 +77,15 @@ def effects_where(ledger: Ledger, *conditions: ColumnElement[bool]) -> list[Effe
 
 
 def select_effects(connection: Connection, *conditions: ColumnElement[bool]) -> list[Effect]:
-    found = []
-    for row in connection.execute(select(effects).where(*conditions).order_by(effects.c.id)).mappings():
-        values = {**row, **{name: json.loads(row[name]) for name in _JSON}, "state": State(row["state"])}
-        del values["identity"]
-        found.append(Effect(**values))
-    return found
+    return [_decoded(tuple(row)) for row in connection.execute(_ALL.where(*conditions)).all()]
 
 
 def reread(connection: Connection, effect: Effect) -> Effect:
-    return select_effects(connection, effects.c.id == effect.id)[0]
+    return _decoded(tuple(connection.execute(_BY_ID, {"number": effect.id}).one()))
+
+
+def effects_of(connection: Connection, asset: str) -> list[Effect]:
+    return [_decoded(tuple(row)) for row in connection.execute(_BY_ASSET, {"asset": asset}).all()]
 
 
 def steps_of(ledger: Ledger, effect: Effect) -> list[EffectStep]:
@@ -92,6 +98,13 @@ def steps_of(ledger: Ledger, effect: Effect) -> list[EffectStep]:
 def _add_step(connection: Connection, effect: Effect) -> None:
     step = {"effect_id": effect.id, "state": effect.state.value, "note": effect.note, "at": effect.changed_at}
     connection.execute(effect_steps.insert(), step)
+
+
+@lru_cache(maxsize=4096)
+def _decoded(row: tuple[Any, ...]) -> Effect:
+    """Equal rows give one object, so nobody may change an effect's values in place."""
+    values = dict(zip(_FIELDS, row, strict=True))
+    return Effect(**values | {name: json.loads(values[name]) for name in _JSON} | {"state": State(values["state"])})
 
 
 def _encoded(row: dict[str, Any]) -> dict[str, Any]:

@@ -192,7 +192,7 @@ class MlflowRegistry:
             text = without_secrets(str(error))[:300]
             if is_change and code in _REFUSALS:
                 raise NotApplied(f"{place} refused: {text}") from None
-            if code != unless:
+            if not unless or code != unless:
                 raise Unreachable(f"{place} gave no usable answer: {_first_cause(error) or text}") from None
 
 

@@ -21,6 +21,12 @@ from fullcount.registry.quiet import mlflow
 _LIBRARIES = ("scikit-learn", "skops", "numpy", "pandas", "scipy")
 
 
+def as_served(features: pd.DataFrame) -> pd.DataFrame:
+    """MLflow's integers and booleans cannot be null, so such a column with nulls is served as floats."""
+    whole = features.select_dtypes(["integer", "bool"])
+    return features.astype(dict.fromkeys(whole.columns[whole.isna().any()], "float64"))
+
+
 def write_model_folder(root: Path, model_file: Path, sample: pd.DataFrame, method: str, folder: Path) -> None:
     """Write the model with a signature, and with the project's modules that define its classes, but with no data."""
     model, types = load_model(root, model_file), skops.io.get_untrusted_types(file=model_file)
@@ -38,7 +44,7 @@ def write_model_folder(root: Path, model_file: Path, sample: pd.DataFrame, metho
             code_paths=sorted(map(str, code.glob("*"))) or None,
             serialization_format="skops",
             skops_trusted_types=types,
-            signature=mlflow.models.infer_signature(sample, getattr(model, method)(sample)),
+            signature=_signature(sample, getattr(model, method)(sample)),
             pip_requirements=[f"{name}=={metadata.version(name)}" for name in sorted(distributions)],
             pyfunc_predict_fn=method,
         )
@@ -68,6 +74,17 @@ def loaded(folder: Path) -> Iterator[Any]:
         for name in set(sys.modules) - set(modules):
             if Path(getattr(sys.modules[name], "__file__", None) or "").is_relative_to(folder):
                 del sys.modules[name]
+
+
+def _signature(sample: pd.DataFrame, predictions: Any) -> Any:
+    """MLflow has no type for decimals or for times with a zone, so those pass as they are."""
+    columns = [
+        mlflow.types.ColSpec(mlflow.types.schema.AnyType(), name)
+        if column.dtype == object or isinstance(column.dtype, pd.DatetimeTZDtype)
+        else mlflow.models.infer_signature(column.to_frame()).inputs.inputs[0]
+        for name, column in sample.items()
+    ]
+    return mlflow.models.ModelSignature(mlflow.types.Schema(columns), mlflow.models.infer_signature(predictions).inputs)
 
 
 def _files(folder: Path) -> list[tuple[str, Path]]:

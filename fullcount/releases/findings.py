@@ -2,13 +2,13 @@
 
 import time
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import StrEnum
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from fullcount.effects.model import Effect
-from fullcount.ledger.database import Ledger, upsert
+from fullcount.ledger.database import Ledger
 from fullcount.ledger.release_tables import findings, sightings
 from fullcount.project.release import release_of
 
@@ -29,6 +29,9 @@ class Found(StrEnum):
 
 DRIFT = (Found.ALIAS_DRIFT, Found.VERSION_DELETED, Found.ARTIFACT_REPLACED)
 _OVER = (Found.EFFECT_SETTLED, Found.STALE_WRITE, Found.DRIFT_RESOLVED)
+_SIGHTING = select(sightings).where(sightings.c.model == bindparam("name"))
+_SEEN_AGAIN = sightings.update().where(sightings.c.model == bindparam("name"))
+_OPEN = select(findings).where(findings.c.model == bindparam("name"), findings.c.closed_at.is_(None)).order_by("id")
 
 
 @dataclass(frozen=True)
@@ -60,18 +63,23 @@ def settled(effect: Effect) -> Finding:
 
 
 def read_sighting(connection: Connection, model: str) -> Sighting:
-    row = connection.execute(select(sightings).where(sightings.c.model == model)).mappings().first()
+    row = connection.execute(_SIGHTING, {"name": model}).mappings().first()
     return Sighting(**row) if row else Sighting(model)
 
 
 def write_sighting(connection: Connection, sighting: Sighting) -> None:
-    upsert(connection, sightings, [asdict(sighting) | {"looks": sighting.looks + 1}])
+    """Replace the sighting that was read in this transaction."""
+    row = vars(sighting) | {"looks": sighting.looks + 1}
+    if sighting.looks:
+        connection.execute(_SEEN_AGAIN, row | {"name": sighting.model})
+    else:
+        connection.execute(sightings.insert(), row)
 
 
 def read_findings(connection: Connection, model: str) -> list[Finding]:
     """Return a model's open findings."""
-    query = select(findings).where(findings.c.model == model, findings.c.closed_at.is_(None)).order_by(findings.c.id)
-    return [Finding(Found(row.kind), release_of(model), row.subject, row.message) for row in connection.execute(query)]
+    rows = connection.execute(_OPEN, {"name": model})
+    return [Finding(Found(row.kind), release_of(model), row.subject, row.message) for row in rows]
 
 
 def write_findings(connection: Connection, model: str, found: Iterable[Finding]) -> None:

@@ -6,10 +6,9 @@ from functools import cached_property
 
 from sqlalchemy import Connection
 
-from fullcount.effects.journal import select_effects
+from fullcount.effects.journal import effects_of
 from fullcount.effects.model import UNSETTLED, Effect, State, Values
 from fullcount.ledger.database import Ledger
-from fullcount.ledger.effect_tables import effects
 from fullcount.project.release import release_of
 from fullcount.registry.contract import Version
 
@@ -82,6 +81,12 @@ class Line:
     def wanted(self) -> Champion | None:
         """What the newest authorised intent asks for."""
         return target_of(self.open_move) if self.open_move else self.recorded
+
+    @property
+    def expected(self) -> int | None:
+        """Where a new move should find the alias: where the one that it supersedes would have."""
+        expected: int | None = self.open_move.expected["version"] if self.open_move else number_of(self.recorded)
+        return expected
 
     @cached_property
     def earlier(self) -> list[Champion]:
@@ -158,8 +163,7 @@ def registered_by(effect: Effect) -> Champion:
 
 
 def read_line(connection: Connection, model: str, alias: str) -> Line:
-    ours = effects.c.asset == release_of(model), effects.c.kind.in_([REGISTER, MOVE, DELETE])
-    return Line(tuple(select_effects(connection, *ours)), alias)
+    return Line(tuple(effects_of(connection, release_of(model))), alias)
 
 
 def line_of(ledger: Ledger, model: str, alias: str) -> Line:

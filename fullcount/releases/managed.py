@@ -1,12 +1,13 @@
 """One model in one registry, and the three effects through which it is changed."""
 
+import time
 from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection
 
 from fullcount.effects.journal import add_intent
-from fullcount.effects.model import Driver, Effect, Intent, NotApplied, Values
-from fullcount.effects.protocol import carry_out
+from fullcount.effects.model import Driver, Effect, Intent, NotApplied, State, Values
+from fullcount.effects.protocol import carry_out, is_busy
 from fullcount.errors import UsageError, suggestion
 from fullcount.ledger.database import Ledger
 from fullcount.project.release import Release, release_of
@@ -26,7 +27,7 @@ from fullcount.releases.line import (
 )
 from fullcount.site import Site
 
-_UPLOAD_SECONDS = 900
+_UPLOAD_SECONDS, _PATIENCE_SECONDS, _PAUSE_SECONDS = 900, 120, 0.3
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Managed:
     name: str
     policy: Release
     run_id: str = ""
+    patience: float = 0  # seconds to wait for another process that is making the same call
 
     @property
     def asset(self) -> str:
@@ -76,6 +78,14 @@ class Managed:
 
     def carry_out(self, effect: Effect) -> Effect:
         return carry_out(self.ledger, effect, self.driver(effect))
+
+    def see_through(self, effect: Effect) -> Effect:
+        deadline = time.monotonic() + self.patience
+        while (effect := self.carry_out(effect)).state is State.UNKNOWN and is_busy(effect):
+            if time.monotonic() >= deadline:
+                break
+            time.sleep(_PAUSE_SECONDS)
+        return effect
 
     def driver(self, effect: Effect) -> Driver:
         return {
@@ -149,7 +159,7 @@ def managed(site: Site, name: str, run_id: str = "") -> Managed:
     model = project.assets[name].declared_name if name in project.assets else name
     if model not in project.releases:
         raise UsageError(f"`{name}` is not a model with a `release` section. {suggestion(name, project.releases)}")
-    return Managed(site.ledger, MlflowRegistry(site), model, project.releases[model], run_id)
+    return Managed(site.ledger, MlflowRegistry(site), model, project.releases[model], run_id, _PATIENCE_SECONDS)
 
 
 def in_words(version: int | None) -> str:

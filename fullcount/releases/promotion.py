@@ -6,6 +6,7 @@ from dataclasses import asdict
 from sqlalchemy import Connection
 
 from fullcount.effects.model import Effect, State
+from fullcount.effects.protocol import is_busy
 from fullcount.errors import FullcountError, TransientError, UsageError
 from fullcount.ledger.decisions import Decision, add_decision
 from fullcount.releases.findings import DRIFT, Finding, Found, read_findings
@@ -29,7 +30,8 @@ def promote(model: Managed, files: Champion, lineage: dict[str, str], authorise:
     """
     if files.digest in model.line().barred:
         return
-    _raise_if_unreachable(Pass(model).run())
+    found = Pass(model).run()
+    _raise_if_unreachable(found)
 
     def is_due(connection: Connection) -> bool:
         line = model.line(connection)
@@ -39,24 +41,24 @@ def promote(model: Managed, files: Champion, lineage: dict[str, str], authorise:
         authorise(line)
         return True
 
+    def own_open_move() -> Effect | None:
+        line = model.line()
+        return line.open_move if line.wanted and line.wanted.digest == files.digest else None
+
+    move = None
     if champion := register(model, files, lineage, is_due):
         with model.ledger.writing() as connection:
             line = model.line(connection)
             if champion.key in line.doomed:
                 raise TransientError(f"Version {champion.version} was cleaned up before it was promoted.")
-            move = None
             if is_due(connection):
-                move = model.intend_move(connection, Why.PROMOTION, champion, number_of(line.recorded))
-        if move:
-            model.carry_out(move)
+                move = model.intend_move(connection, Why.PROMOTION, champion, line.expected)
+    if move or ((move := own_open_move()) and is_busy(move)):
+        model.see_through(move)
         found = Pass(model).run()
-    else:
-        with model.ledger.reading() as connection:
-            found = read_findings(connection, model.name)
-    line = model.line()
-    if line.open_move and line.wanted and line.wanted.digest == files.digest:
+    if move := own_open_move():
         _raise_if_paused(found)
-        raise unfinished(line.open_move)
+        raise unfinished(move)
 
 
 def register(
@@ -80,7 +82,7 @@ def register(
             or (same[-1].state is State.APPLIED and registered_by(same[-1]).key in used_up)
         )
         effect = model.intend_registration(connection, files, lineage, max(len(same) - (not is_used_up), 0))
-    effect = model.carry_out(effect)
+    effect = model.see_through(effect)
     if effect.state is not State.APPLIED:
         raise unfinished(effect)
     return registered_by(effect)
@@ -88,7 +90,10 @@ def register(
 
 def roll_back(model: Managed, reason: str, to: int | None = None) -> tuple[Champion, list[Finding]]:
     """Record the intent to return to the previous champion, even if the registry is down, and try to carry it out."""
-    seen = model.line().wanted
+    line = model.line()
+    seen, is_repeated = line.wanted, line.open_move and line.open_move.change["why"] == Why.ROLLBACK
+    if seen and is_repeated and to is None:  # to ask again for one that is not done yet is not to go back further
+        return seen, Pass(model, probe=True).run()
     Pass(model).run()
     with model.ledger.writing() as connection:
         line = model.line(connection)
@@ -103,7 +108,7 @@ def roll_back(model: Managed, reason: str, to: int | None = None) -> tuple[Champ
         bars = tuple(champion.digest for champion in (*left, line.wanted) if champion and champion.digest)
         details = {"from": number_of(line.wanted), "to": target.version}
         add_decision(connection, Decision(ROLLBACK, model.asset, "", target.digest, reason, details=details))
-        model.intend_move(connection, Why.ROLLBACK, target, number_of(line.recorded), bars)
+        model.intend_move(connection, Why.ROLLBACK, target, line.expected, bars)
     return target, Pass(model, probe=True).run()
 
 

@@ -58,12 +58,13 @@ class Pass:
     def _round(self) -> bool:
         """Return whether the comparison is on record and left nothing to do."""
         model = self.model
-        self._refuse_another_registry(model.line())
-        for effect in model.line().effects:
-            if effect.state in UNSETTLED:
-                self._settle(effect)
         with model.ledger.reading() as connection:
             looks, line = read_sighting(connection, model.name).looks, model.line(connection)
+        self._refuse_another_registry(line)
+        if unsettled := [effect for effect in line.effects if effect.state in UNSETTLED or _may_yet_delete(effect)]:
+            for effect in unsettled:
+                self._settle(effect, line)
+            line = model.line()
         self.look = look = self._look(line)
         probed = self._probe(look) if self.probe else None
         with model.ledger.writing() as connection:
@@ -77,13 +78,15 @@ class Pass:
             self._note_end(effect, model.carry_out(effect))
         return not due
 
-    def _settle(self, effect: Effect) -> None:
+    def _settle(self, effect: Effect, line: Line) -> None:
         model = self.model
         after = settle(model.ledger, effect, model.driver(effect))
         # Only the newest move and registration are worth finishing. The next clean-up asks again for a deletion.
-        is_wanted = effect.kind != DELETE and model.line().of_kind(effect.kind)[-1].id == effect.id
+        is_wanted = effect.kind != DELETE and line.of_kind(effect.kind)[-1].id == effect.id
         if after.state in (State.INTENDED, State.NOT_APPLIED) and not is_wanted:
             after = conclude(model.ledger, after, State.REFUSED, f"Given up. {after.note}".strip())
+        if _may_yet_delete(after) and not model.holds(after.change["version"], after.change["created"]):
+            after = conclude(model.ledger, after, State.APPLIED, "A request that was given up has landed.")
         if effect.state is State.UNKNOWN or after.state is State.APPLIED:
             self._note_end(effect, after)
 
@@ -162,10 +165,10 @@ class Pass:
 
     def _forget_old_strays(self, connection: Connection, line: Line) -> Line:
         oldest = time.time() - self.model.policy.late_writes.total_seconds()
-        for effect in line.effects:
-            if effect.strays and effect.called_at < oldest and effect.kind != REGISTER and not is_busy(effect):
-                update_effect(connection, effect, strays=0)
-        return self.model.line(connection)
+        old = [e for e in line.effects if e.strays and e.called_at < oldest and e.kind != REGISTER and not is_busy(e)]
+        for effect in old:
+            update_effect(connection, effect, strays=0)
+        return self.model.line(connection) if old else line
 
     def _note_end(self, before: Effect, after: Effect) -> None:
         if after.state is not before.state and after.state is not State.UNKNOWN:
@@ -185,3 +188,7 @@ class Pass:
             self._record(connection, [*read_findings(connection, model.name), found])
             sighting = read_sighting(connection, model.name)
             write_sighting(connection, replace(sighting, control_plane=False, data_plane=None, probed_at=0))
+
+
+def _may_yet_delete(effect: Effect) -> bool:
+    return effect.kind == DELETE and effect.state is State.REFUSED and effect.strays > 0

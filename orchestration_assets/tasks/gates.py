@@ -21,7 +21,7 @@ from fullcount.project.graph import EVALUATION, METRICS, MODEL
 from fullcount.project.model import Model
 from fullcount.project.release import Gate, Release
 from fullcount.records import SCHEMA, Problem, Result
-from fullcount.registry.packages import fingerprint_of, loaded, write_model_folder, zip_folder
+from fullcount.registry.packages import as_served, fingerprint_of, loaded, write_model_folder, zip_folder
 from fullcount.releases.candidates import Candidate, Verdict, Waiver
 from fullcount.releases.line import Champion, champion_in
 from fullcount.user_code import describe_error
@@ -64,7 +64,7 @@ def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
     problems = tuple(Problem(gate.check, gate.in_words) for gate in gates if not gate.passed and not gate.waiver)
     overall = {row["metric"]: row["value"] for row in rows if row["slice_column"] is None and row["value"] is not None}
     metrics = {name: value for name, value in overall.items() if math.isfinite(value)}
-    files = files if problems else _stored(assignment, files, folder, _sample(features))
+    files = files if problems else _stored(assignment, files, folder, as_served(_sample(features)))
     candidate = Candidate(files, champion, snapshot, checked.details["evaluation_window"], metrics, gates)
     return with_receipt(assignment, replace(checked, problems=problems, details=candidate.as_details()))
 
@@ -74,12 +74,14 @@ def _try_as_served(
 ) -> dict[str, Verdict]:
     """Write the model's folder, check that it predicts as the model does, and judge the gates on latency."""
     path, sample = Path(assignment.store.path(files.model)), _sample(features)
-    write_model_folder(assignment.root, path, sample, policy.predict, folder)
+    write_model_folder(assignment.root, path, as_served(sample), policy.predict, folder)
     expected = getattr(load_model(assignment.root, path), policy.predict)(sample.copy())
     with loaded(folder) as served:
-        np.testing.assert_array_equal(np.asarray(served.predict(sample)), np.asarray(expected))
+        np.testing.assert_array_equal(np.asarray(served.predict(as_served(sample))), np.asarray(expected))
         timed = {name: gate for name, gate in policy.gates.items() if gate.latency_ms}
-        return {name: judge_latency(name, gate, _time(served, gate, features)) for name, gate in timed.items()}
+        return {
+            name: judge_latency(name, gate, _time(served, gate, as_served(features))) for name, gate in timed.items()
+        }
 
 
 def _sample(features: pd.DataFrame) -> pd.DataFrame:

@@ -13,13 +13,14 @@ from fullcount.ledger.attempts import heads_of
 from fullcount.pinning import usable
 from fullcount.project.graph import CANDIDATE
 from fullcount.project.model import Model
-from fullcount.project.release import PROMOTION
+from fullcount.project.release import PROMOTION, OnDrift
 from fullcount.records import Problem, Result
 from fullcount.registry.mlflow_registry import METRIC_PREFIX
 from fullcount.releases.candidates import Candidate, candidate_from
 from fullcount.releases.line import Line, number_of
 from fullcount.releases.managed import in_words, managed
 from fullcount.releases.promotion import Paused, promote
+from fullcount.releases.resolution import reconcile_model
 from fullcount.site import Site, open_site
 from orchestration_assets.tasks.receipts import with_receipt
 from orchestration_assets.tasks.recipe import Recipe
@@ -34,6 +35,8 @@ def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
         lineage = _lineage(site, assignment, candidate, evidence)
         try:
             if model.line().open_move or not model.line().has_decided_on(digest):
+                if model.policy.on_drift is not OnDrift.PAUSE:
+                    reconcile_model(model, probe=False)
                 promote(model, candidate.files, lineage, partial(_authorise, site, assignment, candidate))
         except Paused as pause:
             return Result(problems=(Problem(PROMOTION, str(pause)),), details={"model_digest": digest})

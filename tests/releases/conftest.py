@@ -1,0 +1,57 @@
+import shutil
+import uuid
+
+import pytest
+import yaml
+from support.projects import WarmPool
+from support.registries import EXAMPLE, Faults, mlflow_server
+
+from fullcount.site import open_site
+from fullcount.workers.pool import Pool
+from fullcount_cli.running import request_of
+from orchestration_assets.building.build import open_build
+
+
+@pytest.fixture(scope="session")
+def server_port(tmp_path_factory):
+    with mlflow_server(tmp_path_factory.mktemp("mlflow")) as port:
+        yield port
+
+
+@pytest.fixture
+def faults(server_port, monkeypatch):
+    faults = Faults(server_port)
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", faults.url)
+    yield faults
+    faults.proxy.shutdown()
+    faults.proxy.server_close()
+
+
+@pytest.fixture
+def trips(project):
+    """The small example project. Call it to declare it, with other settings for its model."""
+    shutil.copytree(EXAMPLE, project.root, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+    example = yaml.safe_load((EXAMPLE / "fullcount.yaml").read_text())
+
+    def declare(alpha=9, sections=None, **release):
+        model = example["models"]["trip_time"] | {"params": {"alpha": alpha}, "release": release}
+        project.declare(feeds=example["feeds"], models={"trip_time": model}, **sections or {})
+
+    return declare
+
+
+@pytest.fixture
+def build(project):
+    """Like `project.build`, with one worker for the whole test, which imports MLflow once."""
+    pool = WarmPool(project.root, 1)
+
+    def build(*assets):
+        with open_site(project.root) as site:
+            request = request_of(site.project, list(assets), None, None, False)
+            with open_build(site, request, str(uuid.uuid4()), pool) as run:
+                for name in request.assets:
+                    list(run.advance(name))
+        return {name: {what: n for what, n in counts.items() if n} for name, counts in run.counts.items()}
+
+    yield build
+    Pool.close(pool)
