@@ -29,6 +29,7 @@ feeds:
     key: [carrier, flight, origin, sched_dep_time]
     date_column: date
     segments: [origin]
+    fresh_by: {delay: 7h, when_late: banner}
 
   weather:
     description: Hourly observations at the three airports.
@@ -38,6 +39,7 @@ feeds:
     schema: schemas.py:Weather
     key: [origin, time_hour]
     date_column: date
+    fresh_by: {delay: 7h, when_late: banner}
 
   airlines:
     description: The name behind each carrier code.

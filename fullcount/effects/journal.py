@@ -104,7 +104,9 @@ def _add_step(connection: Connection, effect: Effect) -> None:
 def _decoded(row: tuple[Any, ...]) -> Effect:
     """Equal rows give one object, so nobody may change an effect's values in place."""
     values = dict(zip(_FIELDS, row, strict=True))
-    return Effect(**values | {name: json.loads(values[name]) for name in _JSON} | {"state": State(values["state"])})
+    values |= {name: json.loads(values[name]) for name in _JSON}
+    values["state"] = State(values["state"])
+    return Effect(**values)
 
 
 def _encoded(row: dict[str, Any]) -> dict[str, Any]:

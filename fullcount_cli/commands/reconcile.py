@@ -18,8 +18,9 @@ def command(as_json: Json = False) -> None:
     from fullcount.releases.overall import reconcile
     from fullcount.releases.standing import alias_standings
     from fullcount.site import open_site
+    from fullcount_cli.alerting import alerting
 
-    with open_site() as site:
+    with open_site() as site, alerting(site):
         findings = reconcile(site)
         if standings := alias_standings(site):
             _tell_dagster(site)
