@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fullcount.advice import can_be_accepted, command_line, decision_command, rebuild_command
 from fullcount.control import WAIT
 from fullcount.ledger.attempts import attempts_by_id
+from fullcount.project.edges import ANYONE
 from fullcount.project.feed import Feed
 from fullcount.project.graph import Asset, Kind
 from fullcount.records import SCHEMA, Attempt, Status
@@ -113,9 +114,11 @@ def _for_a_halted_change(asset: Asset, attempt: Attempt) -> Options:
 def _for_a_wait(asset: Asset, key: str, attempt: Attempt) -> Options:
     wait, target = attempt.evidence[WAIT], label(asset.name, key)
     if wait["approvers"]:
-        who = " or ".join(wait["approvers"])
-        yield f"To let {target} go ahead, as {who}", decision_command("approve", asset.name, key, "reviewed"), RUN
-        yield f"To turn it down, as {who}", decision_command("reject", asset.name, key, "reviewed, and not right")
+        who = "" if ANYONE in wait["approvers"] else f", as {' or '.join(wait['approvers'])}"
+        # With the request's code, a command that is pasted later decides on nothing newer.
+        this = (asset.name, key, "--request", wait["subject"][:12], "--reason")
+        yield f"To let {target} go ahead{who}", command_line("approve", *this, "reviewed"), RUN
+        yield f"To turn it down{who}", command_line("reject", *this, "reviewed, and not right")
     elif wait["subject"]:
         yield f"When {wait['subject']} has happened", command_line("signal", wait["subject"], asset.name, key), RUN
     else:
