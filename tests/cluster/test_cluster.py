@@ -2,9 +2,9 @@ import os
 import shutil
 import signal
 import subprocess
-from contextlib import contextmanager, suppress
 
 import pytest
+from support.cluster import serving
 from support.flights import flight_days, flights_feed
 from support.processes import eventually
 from support.projects import DAY, ScratchProject, daily_feed, days
@@ -48,20 +48,6 @@ def heads(project):
 def runs(project, which=runs_where):
     with open_site(project.root) as site:
         return which(site.ledger)
-
-
-@contextmanager
-def serving(project, part):
-    with (project.root / f"{part}.log").open("a") as log:
-        process = project.spawn("serve", part, stdout=log, start_new_session=True)
-    try:
-        yield process
-    finally:
-        process.terminate()
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(20)
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
 
 
 def is_running_a_run(worker):

@@ -2,11 +2,12 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import uuid
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -98,3 +99,17 @@ def start_cluster():
             yield Cluster(postgres, f"redis://127.0.0.1:{redis_port}/0", environment)
         finally:
             postgres.control("stop", "immediate")
+
+
+@contextmanager
+def serving(project, part):
+    with (project.root / f"{part}.log").open("a") as log:
+        process = project.spawn("serve", part, stdout=log, start_new_session=True)
+    try:
+        yield process
+    finally:
+        process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(20)
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
