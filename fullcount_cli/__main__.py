@@ -1,3 +1,3 @@
-from fullcount_cli.main import main
+from fullcount_cli.main import console
 
-main()
+console()

@@ -1,5 +1,6 @@
 """The entry point: finds the subcommands, and turns errors into a message and an exit status."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -33,8 +34,16 @@ def make_app(wanted: str | None = None) -> typer.Typer:
     return app
 
 
-def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+def console() -> None:
+    """The process's entry. Imports make many objects that all stay, so collecting among them is wasted."""
+    gc.set_threshold(100_000, 20, 20)
+    try:
+        main(sys.argv[1:])
+    finally:
+        gc.freeze()  # or the interpreter collects once more on its way out
+
+
+def main(arguments: list[str]) -> None:
     try:
         make_app(next(iter(arguments), None))(arguments, prog_name="fullcount")
     except FullcountError as error:

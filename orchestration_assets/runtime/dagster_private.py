@@ -20,7 +20,6 @@ from dagster._core.storage.runs import SqliteRunStorage
 from dagster._core.storage.runs.schema import RunStorageSqlMetadata
 from dagster._core.storage.schedules import SqliteScheduleStorage
 from dagster._core.storage.schedules.schema import ScheduleStorageSqlMetadata
-from dagster._serdes import serialize_value
 from dagster._utils.schedules import is_valid_cron_string
 
 __all__ = [
@@ -39,5 +38,4 @@ __all__ = [
     "SqliteScheduleStorage",
     "StepMaterializationData",
     "is_valid_cron_string",
-    "serialize_value",
 ]

@@ -7,7 +7,7 @@ every event. The tables and their content are the same.
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import dagster as dg
 from sqlalchemy import URL, Connection, MetaData, bindparam, create_engine, event, func, inspect, select
@@ -22,7 +22,6 @@ from orchestration_assets.runtime.dagster_private import (
     SqlEventLogStorageTable,
     SqliteRunStorage,
     SqliteScheduleStorage,
-    serialize_value,
 )
 
 # Dagster's newest migration. Should a later Dagster have more, they test for what they would add.
@@ -31,6 +30,12 @@ _Storage = TypeVar("_Storage", "RunStorage", "ScheduleStorage")
 _BUSY_SECONDS = 120
 _Type = dg.DagsterEventType
 _ASSET_EVENTS = (_Type.ASSET_MATERIALIZATION, _Type.ASSET_OBSERVATION, _Type.ASSET_MATERIALIZATION_PLANNED)
+
+
+class _Stored(NamedTuple):
+    entry: dg.EventLogEntry
+    id: int
+    row: dict[str, Any]
 
 
 class _Database:
@@ -102,6 +107,9 @@ class EventLogStorage(ConsolidatedSqliteEventLogStorage):
     def _connect(self) -> Any:
         return self._database.engine.begin()
 
+    def _has_asset_key_index_cols_on_connection(self, conn: Connection) -> bool:
+        return True  # the stock method reflects the table for every event
+
     def has_table(self, table_name: str) -> bool:
         return bool(self._has_table(table_name))
 
@@ -119,24 +127,20 @@ class EventLogStorage(ConsolidatedSqliteEventLogStorage):
             connection.execute(SqlEventLogStorageTable.insert(), rows)
             # The insert holds SQLite's write lock, so its rows have the highest ids, in order.
             last = connection.execute(select(func.max(SqlEventLogStorageTable.c.id))).scalar_one()
-            numbered = list(zip(events, range(last - len(events) + 1, last + 1), strict=True))
-            self._index_assets(connection, [pair for pair in numbered if pair[0].dagster_event_type in _ASSET_EVENTS])
-            self._index_checks(
-                connection, [pair for pair in numbered if pair[0].dagster_event_type not in _ASSET_EVENTS]
-            )
+            stored = [_Stored(*each) for each in zip(events, range(last - len(rows) + 1, last + 1), rows, strict=True)]
+            self._index_assets(connection, [one for one in stored if one.entry.dagster_event_type in _ASSET_EVENTS])
+            self._index_checks(connection, [one for one in stored if one.entry.dagster_event_type not in _ASSET_EVENTS])
 
-    def _index_assets(self, connection: Connection, numbered: list[tuple[dg.EventLogEntry, int]]) -> None:
-        self._store_asset_event_tags(connection, [entry for entry, _ in numbered], [id_ for _, id_ in numbered])
+    def _index_assets(self, connection: Connection, stored: list[_Stored]) -> None:
+        self._store_asset_event_tags(connection, [one.entry for one in stored], [one.id for one in stored])
         # Each event of an asset overwrites what the one before it set, so only the last of each kind counts.
-        newest = {
-            (entry.get_dagster_event().asset_key, entry.dagster_event_type): (entry, id_) for entry, id_ in numbered
-        }
-        for entry, id_ in sorted(newest.values(), key=lambda pair: pair[1]):
-            self._store_asset_event(connection, entry, id_)
+        newest = {(one.row["asset_key"], one.row["dagster_event_type"]): one for one in stored}
+        for one in sorted(newest.values(), key=lambda one: one.id):
+            self._store_asset_event(connection, one.entry, one.id)
 
-    def _index_checks(self, connection: Connection, numbered: list[tuple[dg.EventLogEntry, int]]) -> None:
+    def _index_checks(self, connection: Connection, stored: list[_Stored]) -> None:
         rows = []
-        for entry, id_ in numbered:
+        for entry, id_, row in stored:
             result = entry.get_dagster_event().asset_check_evaluation_data
             target = result.target_materialization_data
             rows.append(
@@ -146,8 +150,8 @@ class EventLogStorage(ConsolidatedSqliteEventLogStorage):
                     "run_id": entry.run_id,
                     "partition": result.partition,
                     "execution_status": "SUCCEEDED" if result.passed else "FAILED",
-                    "evaluation_event": serialize_value(entry),
-                    "evaluation_event_timestamp": self._event_insert_timestamp(entry),  # type: ignore[no-untyped-call]
+                    "evaluation_event": row["event"],
+                    "evaluation_event_timestamp": row["timestamp"],
                     "evaluation_event_storage_id": id_,
                     "materialization_event_storage_id": target.storage_id if target else None,
                 }
