@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from fullcount.ledger import tables
 from fullcount.ledger.database import Ledger, upsert
-from fullcount.records import Attempt, Head, Pin, Status
+from fullcount.records import Attempt, Head, Pin, Status, Work
 
 _MOST_PARAMETERS = 5000  # in one statement
 _Item = TypeVar("_Item")
@@ -146,9 +146,10 @@ def record(
         heads: list[dict[str, object]] = []
         for attempt, seen in entries:
             artifact = attempt.result.artifact if attempt.status is Status.PUBLISHED else None
+            quarantine = attempt.result.quarantine if attempt.work is Work.BUILT else None
             has_moved = present.get(attempt.partition) != (seen.attempt_id if seen else None)
             lost_an_input = withdrawn and any(withdrawn.intersection(pinned.pins) for pinned in attempt.inputs)
-            if has_moved or lost_an_input or (artifact and not is_stored(artifact.name)):
+            if has_moved or lost_an_input or any(a and not is_stored(a.name) for a in (artifact, quarantine)):
                 recorded.append(None)
                 continue
             numbered = replace(attempt, id=next_id + len(heads))

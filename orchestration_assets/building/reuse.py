@@ -34,7 +34,7 @@ def choose_work(site: Site, asset: Asset, steps: list[Step], force: bool) -> lis
 def _choose(site: Site, step: Step, stored: Attempt | None, before: Attempt | None) -> Step:
     draft = step.draft
     assert draft
-    why = _why(draft, before)
+    why = why_built(draft, before)
     if stored is None or stored.key != draft.key:
         return replace(step, why=why)
     artifacts = [artifact for artifact in (stored.result.artifact, stored.result.quarantine) if artifact]
@@ -47,7 +47,7 @@ def _choose(site: Site, step: Step, stored: Attempt | None, before: Attempt | No
     return replace(step, why="its checks changed")
 
 
-def _why(draft: Attempt, before: Attempt | None) -> str:
+def why_built(draft: Attempt, before: Attempt | None) -> str:
     if before is None:
         return "it is new"
     if before.key == draft.key or not before.key:

@@ -15,7 +15,7 @@ from fullcount.releases.candidates import candidate_in
 from fullcount.site import Site
 from fullcount.status import State, standings
 from fullcount.timeline import Timeline
-from orchestration_assets.building.reuse import _why
+from orchestration_assets.building.reuse import why_built
 from orchestration_assets.review.explaining.reach import Key
 
 
@@ -85,7 +85,7 @@ def changes_of(site: Site, asset: str, attempts: Sequence[Attempt]) -> list[Chan
             attempt.run_id,
             at,
             attempt.work,
-            _why(attempt, earlier[number]) if number and attempt.key not in ("", earlier[number].key) else "",
+            why_built(attempt, earlier[number]) if number and attempt.key not in ("", earlier[number].key) else "",
             before,
             after,
             newest[attempt.partition].status if newest[attempt.partition].id != attempt.id else None,
