@@ -19,9 +19,6 @@ from fullcount.readers.totals import Totals
 from fullcount.readers.values import Converter
 from fullcount.wording import quoted
 
-# Top-level modules whose version can change what a file is read as.
-LIBRARIES = ("pyarrow", "python_calamine")
-
 
 def read_file(path: Path, feed: Feed, tally: Tally) -> Iterator[Rows]:
     """Yield the file's rows and fill in the tally. Raise BadInput if it cannot be read to its end.

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, pairwise
 from typing import IO
 
@@ -61,10 +62,25 @@ def _utf8(stream: IO[bytes], name: str, encoding: str) -> Iterator[bytes]:
     if encoding in ("utf-8", "utf-8-sig"):
         yield from chunks
         return
+    if not encoding.startswith("utf"):
+        chunks = _never_utf8(chunks, name, encoding)
     try:
         yield from (text.encode() for text in codecs.iterdecode(chunks, encoding))
     except UnicodeError:
         raise _undecodable(name, encoding) from None
+
+
+def _never_utf8(chunks: Iterator[bytes], name: str, encoding: str) -> Iterator[bytes]:
+    """A code page accepts nearly any bytes, so it would garble a UTF-8 file in silence."""
+    for chunk in chunks:
+        if not chunk.isascii():
+            with suppress(UnicodeDecodeError):
+                if not codecs.getincrementaldecoder("utf-8")().decode(chunk).isascii():
+                    raise BadInput(f"{name} is UTF-8, and the feed's `encoding` is {encoding}. Change one of them.")
+            yield chunk
+            break
+        yield chunk
+    yield from chunks
 
 
 def _whole_lines(chunks: Iterator[bytes], name: str) -> Iterator[tuple[bytes, bool]]:

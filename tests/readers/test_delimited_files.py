@@ -63,6 +63,12 @@ def test_the_declared_encoding_is_used_and_a_wrong_one_is_named(read):
             read(content.encode(encoding))
 
 
+def test_utf8_is_not_garbled_by_a_declared_code_page(read):
+    assert read(CLEAN, encoding="windows-1250").clean == ROWS
+    with pytest.raises(BadInput, match="is UTF-8, and the feed's `encoding` is cp1250"):
+        read(CLEAN + "Łódź,4\n", encoding="windows-1250", block=17)
+
+
 def test_columns_with_no_label_or_the_same_label_can_be_declared(read):
     content = ",%,%\na,1,2\n"
 
