@@ -17,6 +17,7 @@ _DIRECTIVES = {
     "Y": r"\d{4}",
     "G": r"\d{4}",
     "y": r"\d{2}",
+    "s": r"\d{10}",
     "j": r"\d{3}",
     "b": WORD,
     "B": WORD,
@@ -80,6 +81,8 @@ class FilePattern:
     def time_of(match: re.Match[str], zone: ZoneInfo) -> datetime:
         """Return the time that a matching path states. Raise ValueError if there is no such time."""
         found = {group[0]: text for group, text in match.groupdict().items() if text}
+        if "s" in found:
+            return datetime.fromtimestamp(int(found["s"]), zone)
         year = int(found.get("Y") or found.get("G") or 0) or _year_of_century(found["y"])
         if "j" in found:
             day = date(year, 1, 1) + timedelta(int(found["j"]) - 1)
@@ -139,7 +142,11 @@ class FilePattern:
 
 def _stated_by(spelling: str) -> set[str]:
     """Return the directives, with Y for any spelling of the year and m for any of the month."""
-    return set("".join(re.findall("%(.)", spelling)).translate(str.maketrans("GybB", "YYmm")))
+    return set(
+        "".join(re.findall("%(.)", spelling)).translate(
+            str.maketrans({"G": "Y", "y": "Y", "b": "m", "B": "m", "s": "YmdH"})
+        )
+    )
 
 
 def _pieces(text: str) -> list[str]:

@@ -17,6 +17,11 @@ CODE_WORDS = word_list("""
     code cod codigo codice kod kode zip zipcode postcode postal plz cep fips insee ibge istat teryt ags phone
     telephone tel isbn ean gtin upc sku cpf cnpj siren siret iban コード
 """)
+# Such a figure may have been whole so far by chance.
+_MEASURE_WORDS = word_list("""
+    price amount cost rate ratio share percent percentage pct % avg average mean temp temperature weight lat latitude
+    lon longitude preis betrag prix montant taux precio importe tasa preco prezzo
+""")
 _DATE_WORDS = word_list("""
     date day dt data datum fecha dia jour dato tanggal tarih ymd yyyymmdd 日付 年月日 日期
 """)
@@ -63,7 +68,10 @@ def choose_type(label: str, evidence: Sequence[Evidence], given_up: set[Column],
     if len(units := set().union(*(one.units for one in filled))) > 1:
         return Choice(TEXT, evidence, [f"amounts in {' and '.join(sorted(units))}"])
     is_written_with_fractions = sum(one.has_fraction for one in filled) * 2 > len(filled)
-    return Choice((FLOAT if is_written_with_fractions else kind).but(unit=tuple(units)), evidence)
+    return Choice(
+        (FLOAT if is_written_with_fractions or mentions(label, _MEASURE_WORDS) else kind).but(unit=tuple(units)),
+        evidence,
+    )
 
 
 def _fits(kind: Column, misfits: list[str | None]) -> bool:

@@ -20,7 +20,7 @@ class Dating:
     """One way of reading the names, and the paths that can be read so."""
 
     order: str
-    depth: int  # of the folder or name in which the date starts
+    depth: int  # where the date starts: 0 in the name, -1 in its folder, and so on
     position: int  # among the dates there that are written in this order
     stated: dict[str, Stated]
 
@@ -38,7 +38,7 @@ def all_datings(paths: Sequence[str], now: datetime) -> list[Dating]:
     for path in paths:
         seen: Counter[tuple[str, int]] = Counter()
         for stated in times_stated(path):
-            place = stated.order, stated.before.count("/")
+            place = stated.order, -path[len(stated.before) :].count("/")
             if stated.time < now + _FURTHEST_AHEAD:
                 found.setdefault((*place, seen[place]), {})[path] = stated
             seen[place] += 1
@@ -91,6 +91,11 @@ def _is_credible(dating: Dating, alike: Counter[str]) -> bool:
     """Serial numbers can pass for dates by chance, but then many names of the same shape do not."""
     if dating.order.endswith("H") and not _states_hours(dating):
         return False
+    if (
+        any(stated.spelling == "%s" for stated in dating.stated.values())
+        and len({t.replace(minute=0, second=0) for t in dating.times}) < 3
+    ):
+        return False
     share = len(dating.stated) / sum(alike[shape] for shape in set(map(shape_of, dating.stated)))
     if "Y" in dating.order:
         return share > 0.5
@@ -102,7 +107,7 @@ def _states_hours(dating: Dating) -> bool:
         return False
     hours = {time.hour for time in dating.times}
     one = next(iter(dating.stated.values()))
-    is_marked = re.search(r"(?i)(t|hour=|hr=|%d)%H$", one.spelling) or re.match(r"[-_:.]?00|[hHzZ時]", one.after)
+    is_marked = re.search(r"(?i)(t|hour=|hr=|%d)%H$|%s", one.spelling) or re.match(r"[-_:.]?00|[hHzZ時]", one.after)
     if not is_marked and re.search(r"/.*[^\W\d_].*%H$", one.spelling.rpartition("%d")[2]):
         return bool(re.match(r"[-_:.]?\d\d", one.after))  # part-13 or store_07 in a dated folder
     return bool(is_marked) or not (min(hours) <= 1 and max(hours) <= len(hours) < _MOST_PARTS)

@@ -32,6 +32,8 @@ def delivery_of(files: str, paths: Sequence[str]) -> Delivery:
         matches = {path: match for path in paths if (match := pattern.match(path))}
         if not matches:
             raise ValueError("No file matches it. Write it from inside the folder, like 'sales_{date:%Y-%m-%d}.csv'.")
+        if garbled := [path for path in matches if re.search("[\ud800-\udfff]", path)]:
+            raise UsageError(f"The name {garbled[0]} is not UTF-8, so it cannot be recorded. Rename such files.")
         if not pattern.directives:
             pattern.require_cadence(None)
             return Delivery(None, {UNPARTITIONED: list(matches)})

@@ -65,7 +65,8 @@ class Context(NamedTuple):
 
 @dataclass(slots=True)
 class Evidence:
-    has_values: bool = False
+    filled: int = 0
+    has_values: bool = False  # other than spellings of null
     misfits: dict[Column, str] = field(default_factory=dict)  # for each kind that failed, a value that it failed on
     code: str | None = None  # a value that looks like a number and is not one
     has_fraction: bool = False  # if only ".00"
@@ -80,6 +81,7 @@ class Evidence:
 
     def add(self, values: pa.ChunkedArray, kinds: Collection[Column], context: Context) -> None:
         """Try a batch of text as each of the kinds."""
+        self.filled += len(values) - values.null_count
         if not kinds:
             self.has_line_break = self.has_line_break or _first(values, "\n") is not None
             return

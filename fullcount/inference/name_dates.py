@@ -28,6 +28,7 @@ _WEEK = re.compile(r"(?<![a-z])(w|wk|week|kw|woche|s|se|sem|semaine|semana|setti
 _HOUR = re.compile(
     r"([-_. Tth日]{0,2}|/[^\d/]*)(?:(?:[01]\d|2[0-3])(?=(?:\d\d){0,2}(?:\d{3}){0,2}(?!\d))|(?<!\d)\d(?!\d))"
 )
+_UNIX_TIME = re.compile(r"(?<![^\W_])1[3-8]\d{8}(?=(?:\d{3})?(?![^\W_]))")
 _ZONE = ZoneInfo(str(UTC))
 
 
@@ -40,6 +41,9 @@ class Stated(NamedTuple):
 
 
 def times_stated(path: str) -> Iterator[Stated]:
+    for seconds in _UNIX_TIME.finditer(path):
+        for order in ("Ymd", "YmdH"):
+            yield from _read(order, "%s", path, *seconds.span())
     has_whole_date = False
     for order in ORDERS:
         if has_whole_date and "y" in order:

@@ -1,11 +1,12 @@
 """Files that stand out from the rest of the feed. What is rare is a fault, and what is common is the feed's way."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from statistics import median_low
 
 from fullcount.errors import UsageError
 from fullcount.inference.delivery import Delivery
+from fullcount.inference.evidence import Evidence
 from fullcount.inference.kinship import Kinship, compare
 from fullcount.inference.samples import Sample, likeness
 from fullcount.inference.scan import Scan
@@ -13,6 +14,7 @@ from fullcount.project.columns import folded
 from fullcount.wording import listed, quoted
 
 Findings = dict[str, str]  # by path
+_STEADY_FILES, _STEADY_ROWS = 3, 6
 
 
 def strangers(scans: Sequence[Scan]) -> Findings:
@@ -55,6 +57,19 @@ def copies(scans: Sequence[Scan]) -> Findings:
         for scan in scans
         if scan.rows and (first := firsts.setdefault(scan.content, scan.path)) != scan.path
     }
+
+
+def has_discontinued_column(columns: Iterable[Sequence[Evidence]]) -> bool:
+    """Say whether a column that was steadily filled has been empty in more than one file since."""
+    for evidence in columns:
+        steady = emptied = 0
+        for one in evidence:
+            emptied += steady >= _STEADY_FILES and not one.filled
+            if steady < _STEADY_FILES or one.filled:
+                steady = steady + 1 if one.filled >= _STEADY_ROWS else 0
+        if emptied > 1:
+            return True
+    return False
 
 
 def is_habit(findings: Findings, files: int) -> bool:

@@ -24,8 +24,8 @@ def reading_of(files: Sequence[Path], feed: str, encoding: str | None) -> Readin
     if all(map(_has_many_members, newest := files[-_TRIES:])):
         reading = reading.but(members=_members(newest[-1], feed))
     reading = Reading(members=reading.members, encoding=encoding or encoding_of(files, reading))
-    separators = {_unusual_separator(file, reading) for file in newest}
-    return reading.but(separator=separators.pop()) if len(separators) == 1 else reading
+    dialects = [_unusual_dialect(file, reading) for file in newest]
+    return reading.but(**dialects[0]) if all(dialect == dialects[0] for dialect in dialects) else reading
 
 
 def _has_many_members(file: Path) -> bool:
@@ -51,13 +51,20 @@ def _members(file: Path, feed: str) -> tuple[str, ...]:
     return tuple(sorted({re.sub(r"\d+([-_.]\d+)*", "*", glob.escape(name)) for name in wanted}))
 
 
-def _unusual_separator(file: Path, reading: Reading) -> str | None:
-    """Return the separator of a file in which the reader finds none by itself."""
-    plain = sample_or_none(file, reading)
-    if not plain or len(plain.labels) > 1 or not plain.rows:
-        return None
+def _unusual_dialect(file: Path, reading: Reading) -> dict[str, str]:
+    """Return the separator or quote, where the reader would not find it by itself."""
+    plain = sample_or_none(file, reading.but(quote="none"))
+    if not plain or not plain.table.separator or not plain.rows:
+        return {}
+    if len(plain.labels) > 1:
+        if all(len(label) > 2 and label[0] == label[-1] == "'" for label in plain.labels):
+            return {"quote": "'"}
+        rows = plain.table.rows[plain.table.header :]
+        is_even = len({len(row) for row in rows if row}) == 1
+        has_loose_quote = any(re.match(r'"([^"]|"")*+"[^"]', cell.strip()) for row in rows for cell in row)
+        return {"quote": "none"} if is_even and has_loose_quote else {}
     for sign in _UNUSUAL_SEPARATORS:
         counts = {line.count(sign) for line in (plain.labels[0], *(row[0] for row in plain.rows))}
         if len(counts) == 1 and min(counts) > (sign == " "):
-            return sign
-    return None
+            return {"separator": sign}
+    return {}

@@ -48,7 +48,9 @@ def _fittest(stems: list[str], wanted: Collection[str], unwanted: Collection[str
     """Return the widest of the patterns that go wrong on the fewest paths."""
     extensions = sorted({split_extension(path)[1] for path in wanted})
     exact = extensions[0] if len(extensions) == 1 else _choice(extensions)
-    patterns = [re.sub(r"(?<!\\)\*\*(?!/)", "*", stem + ending) for stem in stems for ending in (".*", exact)]
+    # With no date in it, a pattern that ends in .* could take in almost anything.
+    endings = (".*", exact) if "{date:" in stems[0] else (exact,)
+    patterns = [re.sub(r"(?<!\\)\*\*(?!/)", "*", stem + ending) for stem in stems for ending in endings]
 
     def errors(text: str) -> tuple[int, int]:
         match = FilePattern(text).match

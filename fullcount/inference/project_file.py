@@ -18,6 +18,7 @@ _COMMENTS = {
     "encoding": "detected from the bytes; check that accents look right",
     "members": "what is read from each archive",
     "separator": "",
+    "quote": "",
     "header_line": "",
     "units_row": "the row below the labels is not data",
     "decimal_mark": "",
@@ -30,7 +31,7 @@ _COMMENTS = {
     "date_column": "inside its partition in every file so far",
     "segments": "a partition is held if one of its usual values is missing",
     "min_rows": "this feed often sends a file with no rows",
-    "history": "this feed often sends the same file again",
+    "history": "these checks would hold what this feed has done before",
 }
 _LONG_PAST = timedelta(days=62)
 _LONGEST_SIMPLE_KEY = 1000  # YAML's limit is 1,024 characters

@@ -13,7 +13,15 @@ from fullcount.inference.delivery import Delivery, delivery_of
 from fullcount.inference.evidence import OPTIONS
 from fullcount.inference.folder import paths_in
 from fullcount.inference.footers import footer_settings, usual
-from fullcount.inference.oddities import Findings, copies, empty_files, is_habit, second_exports, strangers
+from fullcount.inference.oddities import (
+    Findings,
+    copies,
+    empty_files,
+    has_discontinued_column,
+    is_habit,
+    second_exports,
+    strangers,
+)
 from fullcount.inference.packaging import reading_of
 from fullcount.inference.renames import Renames
 from fullcount.inference.samples import Sample, sample_or_none
@@ -103,6 +111,8 @@ def _completed(start: Proposal, folder: Path, outlines: list[Scan]) -> Proposal:
             proposal.settings |= allowance
         else:
             proposal.problems |= findings
+    if has_discontinued_column(choice.evidence for choice in proposal.columns.values()):
+        proposal.settings["history"] = proposal.settings.get("history", {}) | {"emptied_columns": False}
     proposal.problems |= second_exports(delivery, sample)
 
     outcome = try_out(proposal.feed, folder, delivery, proposal.problems.keys())
@@ -147,7 +157,7 @@ def _mend(proposal: Proposal, outcome: Outcome, scans: list[Scan]) -> bool:
         return sum(phrase in problem for problem in outcome.problems.values())
 
     for name, failing in outcome.failing_files.items():
-        if failing > allowed:
+        if failing > allowed and proposal.columns[name].column.type is not ColumnType.TEXT:
             proposal.columns[name].give_up("its values are written in more than one way")
     if files_told("multiline") > max(allowed, 1):
         for choice in proposal.columns.values():

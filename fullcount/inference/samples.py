@@ -46,7 +46,9 @@ def sample_of(file: Path, reading: Reading, records: int = 1000, known: Set[str]
 
     `known` are the folded labels of a neighbouring file.
     """
-    tables = [table for table in preview(file, reading, records) if table.header is not None]
+    tables = [
+        table for table in preview(file, reading, records) if table.header is not None and table.rows[table.header]
+    ]
     if not tables:
         raise BadInput(f"{file.name} has no row of labels.")
     table = max(tables, key=lambda one: sum(len(row) - row.count("") for row in one.rows))

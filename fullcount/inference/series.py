@@ -38,12 +38,14 @@ class Search:
             raise UsageError(f"{self.folder} has no file that could hold a table. Give `--from` another folder.")
         datings = all_datings(tables, self.now)
         named = {path for path in tables if self._is_named(path)}
-        # An undated table with the feed's name is more often the sum of its dated files than a feed of its own.
-        best = best_datings(datings, named) or best_datings(datings, set(tables))
+        best = best_datings(datings, named)
+        if not best or len(named & best[0].stated.keys()) < 2:  # one stray file may have the feed's name in it
+            best = best_datings(datings, set(tables))
+        namesakes = {path for path in named if folded(split_extension(Path(path).name)[0]) == folded(self.feed)}
         if best and len(best[0].times) == 1:
             undated = [path for path in named or tables if path not in best[0].stated]
             best = best if len(best[0].stated) > sum(not _NEWEST_AGAIN.search(path) for path in undated) else []
-        elif best and named and not named & best[0].stated.keys() and self._is_apart(named, best[0]):
+        elif best and namesakes and not named & best[0].stated.keys() and self._is_apart(namesakes, best[0]):
             best = []
         if not best:
             return self._undated(tables)
@@ -57,7 +59,7 @@ class Search:
             chosen = {path: stated[path] for path in wanted}
             return dated_pattern(chosen, set(self.paths) - chosen.keys())
 
-        families = _grouped(_one_format(paths), lambda path: family_of(stated[path]))
+        families = [*map(_one_format, _grouped(paths, lambda path: family_of(stated[path])))]
         return self._gather(families, lambda path: calendar.period_at(stated[path].time), pattern_of)
 
     def _undated(self, tables: list[str]) -> str:
@@ -74,13 +76,15 @@ class Search:
         pattern_of: Callable[[Iterable[str]], str],
     ) -> str:
         """Start from the likeliest family of names, and add those whose files continue its table."""
+        largest = max(map(len, families))
         shapes = Counter(shape_of(path) for family in families for path in family)
 
-        def likelihood(family: list[str]) -> tuple[bool, int, int, bool, int]:
+        def likelihood(family: list[str]) -> tuple[bool, bool, int, int, int]:
             path = family[-1]
             size = (self.folder / path).stat().st_size
-            is_plain = not re.search(r"\(\d+\)|copy|backup|latest", path, re.IGNORECASE)
-            return self._is_named(path), len(set(map(period_of, family))), shapes[shape_of(path)], is_plain, size
+            is_plain = not re.search(r"(?<![a-z])(\(\d+\)|copy|backup|latest)", path, re.IGNORECASE)
+            is_named = self._is_named(path) and len(family) >= min(2, largest)
+            return is_named, is_plain, len(set(map(period_of, family))), shapes[shape_of(path)], size
 
         lead = max(families, key=likelihood)
         if len(families) == 1:
@@ -122,6 +126,7 @@ class Search:
         return [dating for dating, score in zip(datings, scores, strict=True) if score == max(scores)]
 
     def _is_apart(self, named: set[str], dating: Dating) -> bool:
+        """An undated table with the feed's name may be only the sum of the dated files."""
         dated = sorted(dating.stated)
         return Kin(self.folder, self._reading(dated), lambda path: path, dated).judge(sorted(named)) is Kinship.STRANGER
 

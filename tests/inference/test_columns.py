@@ -150,6 +150,21 @@ def test_an_archive_is_read_for_its_main_table(drop):
     assert drop.builds(2)
 
 
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("title^n\nplain^1\nother^2\n", "plain"),
+        ("'title','n'\n'a, b',1\n'c',2\n", "a, b"),
+        ('title\tn\n"Giliap" (1975)\t1\nother\t2\n', '"Giliap" (1975)'),
+    ],
+)
+def test_an_unusual_separator_or_quote_is_declared(drop, text, title):
+    drop.write("t.csv", text)
+    drop.init()
+    drop.project.build()
+    assert drop.project.query("SELECT title FROM feed WHERE n = 1") == [(title,)]
+
+
 def test_a_trailer_is_declared_with_its_count(drop):
     drop.fill(
         "%Y%m%d.csv", DAYS, lambda day: table("a,b,c", [("x", day.day, 1)] * day.day, "|") + f"TRAILER|{day.day}\n"

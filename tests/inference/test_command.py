@@ -81,6 +81,8 @@ def test_a_project_is_never_replaced(drop):
     [
         ({}, (), "is not a folder"),
         ({"README.md": "About"}, (), "no file that could hold a table"),
+        ({"t.json": "[]"}, (), "no row of labels"),
+        ({"caf\udce9.csv": "a\n1\n"}, (), "is not UTF-8"),
         ({"t.csv": ""}, (), "None of the files can be read"),
         ({"t.csv": "AB,2025-03-01,1.5\nCD,2025-03-01,2.5\n"}, (), "no row of labels"),
         ({"t.csv": "a\n1\n"}, ("--name", "my feed"), "cannot be a name"),

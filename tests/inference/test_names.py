@@ -25,6 +25,7 @@ def undated(moment):
         ("20200101_%Y%m%d.csv", DAYS, "20200101_{date:%Y%m%d}.*", "day"),
         ("%Y-%m-%d-%-H.csv", moments(8, hours=5), "{date:%Y-%m-%d-%H}.*", "hour"),
         ("r_%Y%m%d%H00.csv", moments(5, hours=1), "r_{date:%Y%m%d%H}*.*", "hour"),
+        ("snapshot_%s.csv", moments(4, "2025-03-10T12:00"), "snapshot_{date:%s}.*", "day"),
         ("%G-W%V.csv", moments(4, weeks=1), "{date:%G-W%V}.*", "week"),
         ("gates_%y%m%d.txt", moments(5, weeks=1), "gates_{date:%y%m%d}.*", "week"),
         ("%Y%m-trips.csv", months(4), "{date:%Y%m}-trips.*", "month"),
@@ -83,6 +84,20 @@ def test_neighbours_are_left_out_and_named(drop):
     assert "Not part of it: README.txt, orders_20241229.pdf" in drop.said
 
 
+def test_a_stray_file_with_the_feeds_name_in_it_is_not_the_feed(drop):
+    drop.fill("%Y%m%d.csv", DAYS[:3])
+    drop.write("orders_errata.csv", undated(DAYS[0]))
+    drop.write("orders_summary_20250101.csv", undated(DAYS[1]))
+    assert drop.init(name="orders").files == "drop/{date:%Y%m%d}.*"
+
+
+def test_older_files_in_a_subfolder_belong_to_the_feed(drop):
+    drop.fill("archive/r_%Y%m%d.csv", DAYS[:4])
+    drop.fill("r_%Y%m%d.csv", DAYS[4:])
+    assert drop.init().files == "drop/**/r_{date:%Y%m%d}.*"
+    assert drop.builds(6)
+
+
 def test_files_with_other_rows_under_the_same_labels_are_parts(drop):
     for part in ("north", "south"):
         drop.fill(f"{part}_%Y%m%d.csv", DAYS, lambda moment, part=part: orders(moment, tag=part))
@@ -130,4 +145,4 @@ def test_an_undated_table_has_no_partitions(drop):
 def test_yearly_files_are_the_parts_of_one_table(drop):
     drop.fill("orders_%Y.csv", moments(3, days=366 + 30, first="2021-01-01"))
     feed = drop.init()
-    assert (feed.files, feed.every) == ("drop/orders_*.*", None)
+    assert (feed.files, feed.every) == ("drop/orders_*.csv", None)

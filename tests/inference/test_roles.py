@@ -47,6 +47,15 @@ def test_values_that_come_and_go_are_no_segments(drop):
     assert drop.init().segments == ()
 
 
+def test_a_column_that_was_discontinued_holds_nothing(drop):
+    def report(day):
+        return table("place,cases,recovered", [(f"p{at}", day.day, at if day.day < 17 else "") for at in range(20)])
+
+    drop.fill("%Y%m%d.csv", DAYS, report)
+    drop.init()
+    assert drop.builds(11)
+
+
 def test_a_feed_that_is_often_empty_or_unchanged_is_not_held_for_it(drop):
     drop.fill("%Y%m%d.csv", DAYS, lambda day: table("currency,rate", [("USD", f"1.{day.day // 3}1"), ("JPY", 160.5)]))
     drop.init()
