@@ -47,14 +47,6 @@ def encoding_of(files: Iterable[Path], reading: Reading) -> str:
     return codecs.lookup(chardet.detect(evidence, include_encodings=_IN_USE)["encoding"] or UTF_8).name
 
 
-def is_misread_utf_8(file: Path, reading: Reading) -> bool:
-    """Most code pages take any bytes, so they turn a UTF-8 file into wrong letters and not into an error."""
-    if reading.encoding.startswith("utf"):
-        return False
-    sample = text_sample(file, reading=reading) or b""
-    return not sample.isascii() and _is_utf_8(sample)
-
-
 def _is_utf_8(sample: bytes) -> bool:
     try:
         codecs.utf_8_decode(sample, "strict", False)  # the sample may end inside a character

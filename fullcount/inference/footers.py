@@ -40,6 +40,8 @@ def footer_of(file: Path, sample: Sample, reading: Reading) -> Footer:
     while start > 1 and (_is_sparse(last[start - 1], filled[start - 1], width) or _is_trailer(filled[start - 1])):
         start -= 1
     total = None
+    if start < len(last) and width > 1 and _ends_with_its_count(filled, lines):
+        return Footer(trailer="{rows}")
     if start > 1 and _is_total(filled[start - 1], sample):
         total = filled[start - 1][0]
     else:  # a row with few values is data, until something sets it apart
@@ -76,11 +78,10 @@ def usual(texts: Sequence[str | None]) -> str | None:
 def _last_rows(file: Path, sample: Sample, reading: Reading) -> tuple[list[list[str]], int]:
     """Return the last rows below the header, and how many there are in all."""
     table = sample.table
-    header = table.header or 0
     if table.format == "excel" and not table.is_whole:
         table = next(whole for whole in preview(file, reading, None) if whole.name == table.name)
     if table.is_whole:
-        rows = table.rows[header + 1 :]
+        rows = table.rows[sample.last_above + 1 :]
         return rows[-_LAST_LINES:], len(rows)
     last: deque[bytes] = deque(maxlen=_LAST_LINES)
     count = 0
@@ -90,7 +91,7 @@ def _last_rows(file: Path, sample: Sample, reading: Reading) -> tuple[list[list[
             count += len(ends)
     if b"".join(last).count(b'"') % 2 or any(line.count(b'"') % 2 for line in list(last)[-1:]):
         return [], 0  # the last value spans lines, and its end is no note
-    return [*map(Dialect(table.separator or ",", '"').cells, last)], count - table.lines[header]
+    return [*map(Dialect(table.separator or ",", '"').cells, last)], count - sample.header_line - sample.has_units_row
 
 
 def _is_sparse(row: list[str], filled: list[str], width: int) -> bool:
@@ -99,6 +100,11 @@ def _is_sparse(row: list[str], filled: list[str], width: int) -> bool:
 
 def _is_trailer(filled: list[str]) -> bool:
     return bool(filled and _SURE_TRAILER.fullmatch(filled[0]))
+
+
+def _ends_with_its_count(filled: list[list[str]], lines: int) -> bool:
+    used = [cells for cells in filled if cells]
+    return bool(used) and used[-1] == [str(lines - (len(filled) - len(used)) - 1)]
 
 
 def _is_total(filled: list[str], sample: Sample) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from fullcount.errors import BadInput
 from fullcount.inference.encoding import encoding_of
 from fullcount.inference.folder import may_be_table
-from fullcount.inference.samples import sample_or_none
+from fullcount.inference.samples import sample_of, sample_or_none
 from fullcount.project.columns import folded
 from fullcount.project.reading import Reading
 from fullcount.readers.preview import text_sample
@@ -24,6 +24,8 @@ def reading_of(files: Sequence[Path], feed: str, encoding: str | None) -> Readin
     if all(map(_has_many_members, newest := files[-_TRIES:])):
         reading = reading.but(members=_members(newest[-1], feed))
     reading = Reading(members=reading.members, encoding=encoding or encoding_of(files, reading))
+    if _have_no_header(newest, reading):
+        return reading.but(header_line=0)
     dialects = [_unusual_dialect(file, reading) for file in newest]
     return reading.but(**dialects[0]) if all(dialect == dialects[0] for dialect in dialects) else reading
 
@@ -34,6 +36,20 @@ def _has_many_members(file: Path) -> bool:
     except (BadInput, OSError) as error:
         return isinstance(error, Ambiguous) and zipfile.is_zipfile(file)
     return False
+
+
+def _have_no_header(files: Sequence[Path], reading: Reading) -> bool:
+    """Labels would be the same in each file, and one file alone cannot show that."""
+    firsts = set()
+    for file in files:
+        try:
+            sample_of(file, reading)
+        except (BadInput, OSError) as error:
+            is_data = isinstance(error, Ambiguous) and error.setting == "header_line"
+            bare = sample_or_none(file, reading.but(header_line=0)) if is_data else None
+            if bare and len(bare.table.rows[0]) == len(bare.table.rows[len(bare.table.rows) // 2]):
+                firsts.add(bare.rows[0])
+    return len(firsts) == len(files) > 1
 
 
 def _members(file: Path, feed: str) -> tuple[str, ...]:
@@ -59,7 +75,7 @@ def _unusual_dialect(file: Path, reading: Reading) -> dict[str, str]:
     if len(plain.labels) > 1:
         if all(len(label) > 2 and label[0] == label[-1] == "'" for label in plain.labels):
             return {"quote": "'"}
-        rows = plain.table.rows[plain.table.header :]
+        rows = plain.table.rows[plain.last_above :]
         is_even = len({len(row) for row in rows if row}) == 1
         has_loose_quote = any(re.match(r'"([^"]|"")*+"[^"]', cell.strip()) for row in rows for cell in row)
         return {"quote": "none"} if is_even and has_loose_quote else {}

@@ -19,7 +19,7 @@ _COMMENTS = {
     "members": "what is read from each archive",
     "separator": "",
     "quote": "",
-    "header_line": "",
+    "header_line": "0 means no header: name such columns like  price: {type: float, aliases: [column_3]}",
     "units_row": "the row below the labels is not data",
     "decimal_mark": "",
     "date_order": "of dates like 03/04/2025",

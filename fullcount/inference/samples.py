@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from fullcount.project.columns import folded
 from fullcount.project.reading import Reading
 from fullcount.readers.header import distinct_labels
 from fullcount.readers.preview import Preview, preview
+from fullcount.readers.rows import Ambiguous
 from fullcount.readers.values import NULL_SPELLINGS
 
 _UNIT = re.compile(
@@ -25,7 +26,12 @@ class Sample:
     labels: list[str]
     rows: list[tuple[str, ...]]  # each as wide as the labels
     table: Preview
+    last_above: int  # the index, in the table, of the last row above the data; -1 if there is none
     has_units_row: bool
+
+    @property
+    def header_line(self) -> int:
+        return self.table.lines[self.last_above - self.has_units_row] if self.last_above >= 0 else 0
 
     @property
     def layout(self) -> str:
@@ -52,19 +58,22 @@ def sample_of(file: Path, reading: Reading, records: int = 1000, known: Set[str]
     if not tables:
         raise BadInput(f"{file.name} has no row of labels.")
     table = max(tables, key=lambda one: sum(len(row) - row.count("") for row in one.rows))
-    table = replace(table, header=_header_of(table, known))
-    assert table.header is not None
-    has_units_row = table.header > 0 and _are_units(table.rows[table.header], table.rows[table.header - 1])
-    header = table.rows[table.header - has_units_row]
-    rows = [row + [""] * (len(header) - len(row)) for row in table.rows[table.header + 1 :] if row != header]
-    used = [at for at, label in enumerate(header) if folded(label) or any(row[at].strip() for row in rows)]
+    is_bare = reading.header_line == 0
+    at = -1 if is_bare else _header_of(table, known)
+    has_units_row = at > 0 and _are_units(table.rows[at], table.rows[at - 1])
+    header = [""] * len(table.rows[0]) if is_bare else table.rows[at - has_units_row]
+    rows = [row + [""] * (len(header) - len(row)) for row in table.rows[at + 1 :] if row != header]
     if table.format in ("delimited", "excel") and not has_units_row and _is_data(header, rows):
-        raise BadInput(f"{table.name} line {table.lines[table.header]:,} is data, with no row of labels above it.")
+        raise Ambiguous(
+            f"{table.name} line {table.lines[at]:,} is data, with no row of labels above it.", "header_line"
+        )
+    used = [x for x, label in enumerate(header) if folded(label) or is_bare or any(row[x].strip() for row in rows)]
     labels = distinct_labels(header)
     return Sample(
-        [" ".join(labels[at].split()) for at in used],
+        [" ".join(labels[x].split()) for x in used],
         [tuple(map(row.__getitem__, used)) for row in rows if any(row)],
         table,
+        at,
         has_units_row,
     )
 
@@ -93,7 +102,9 @@ def _is_data(first: list[str], rows: list[list[str]]) -> bool:
         return False
     numbers = [int(cell) for cell, _ in figures if re.fullmatch(r"\d{1,8}", cell)]
     steps = {later - number for number, later in pairwise(numbers)}
-    is_counting = len(numbers) == len(figures) and (steps in ({1}, {-1}) or all(1900 <= x < 2100 for x in numbers))
+    is_counting = len(numbers) == len(figures) and (
+        steps in ({1}, {-1}) or (len(numbers) > 3 and min(steps) > 0) or all(1900 <= x < 2100 for x in numbers)
+    )
     return not is_counting and any(form_of(cell) in map(form_of, below) for cell, below in figures)
 
 

@@ -8,8 +8,6 @@ from pathlib import Path
 import pyarrow as pa
 
 from fullcount.digests import digest_of_file
-from fullcount.errors import BadInput
-from fullcount.inference.encoding import is_misread_utf_8
 from fullcount.inference.evidence import KINDS, Context, Evidence
 from fullcount.inference.footers import Footer, footer_of
 from fullcount.inference.samples import sample_of
@@ -45,14 +43,20 @@ def outline(folder: Path, path: str, reading: Reading, known: set[str]) -> Scan:
 
     `known` holds the folded labels of the file before, and is given this file's.
     """
-    if is_misread_utf_8(folder / path, reading):
-        raise BadInput(f"{path} is in UTF-8, and most files are in {reading.encoding}. Convert it, or them.")
     sample = sample_of(folder / path, reading, _OUTLINED, known)
     known.clear()
     known.update(map(folded, sample.labels))
     table, footer = sample.table, footer_of(folder / path, sample, reading)
-    line = table.lines[(table.header or 0) - sample.has_units_row]
-    return Scan(path, sample.labels, sample.layout, table.separator, table.sheet, line, sample.has_units_row, footer)
+    return Scan(
+        path,
+        sample.labels,
+        sample.layout,
+        table.separator,
+        table.sheet,
+        sample.header_line,
+        sample.has_units_row,
+        footer,
+    )
 
 
 def name_for(label: str) -> str:

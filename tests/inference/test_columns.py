@@ -165,6 +165,19 @@ def test_an_unusual_separator_or_quote_is_declared(drop, text, title):
     assert drop.project.query("SELECT title FROM feed WHERE n = 1") == [(title,)]
 
 
+def test_files_with_no_header_lose_no_row(drop):
+    drop.fill("%Y%m%d.csv", DAYS[:3], lambda day: orders(day).partition("\n")[2])
+    assert drop.types() == {"column_1": "text", "column_2": "date", "column_3": "text", "column_4": "float"}
+    assert drop.builds(3)
+    assert set(drop.project.served("feed").values()) == {12}
+
+
+def test_a_last_line_with_only_the_count_is_a_trailer(drop):
+    drop.fill("%Y%m%d.csv", DAYS[:2], lambda day: orders(day, day.day) + f"{day.day}\n")
+    assert drop.init().trailer == "{rows}"
+    assert drop.builds(2)
+
+
 def test_a_trailer_is_declared_with_its_count(drop):
     drop.fill(
         "%Y%m%d.csv", DAYS, lambda day: table("a,b,c", [("x", day.day, 1)] * day.day, "|") + f"TRAILER|{day.day}\n"

@@ -55,11 +55,12 @@ def test_a_bad_file_is_named_and_changes_nothing_in_the_proposal(drop, content):
     assert f"{BAD_DAY:%Y%m%d}.csv" in drop.said
 
 
-def test_one_file_in_another_encoding_does_not_decide_it(drop):
-    drop.fill("%Y%m%d.csv", DAYS[:3], lambda day: orders(day).replace("East", "Östlich"))
-    drop.write("20250313.csv", orders(DAYS[3]).replace("East", "Östlich").encode("cp1252"))
-    assert drop.init().encoding == "utf-8"
-    assert "20250313.csv line 4 is not utf-8" in drop.said
+@pytest.mark.parametrize(("usual", "odd"), [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_one_file_in_another_encoding_does_not_decide_it(drop, usual, odd):
+    drop.fill("%Y%m%d.csv", DAYS[:3], lambda day: orders(day).replace("East", "Düsseldorf").encode(usual))
+    drop.write("20250313.csv", orders(DAYS[3]).replace("East", "Düsseldorf").encode(odd))
+    assert drop.init().encoding == usual
+    assert "1 file:\n  20250313.csv" in drop.said
 
 
 def test_a_second_export_of_one_day_is_named(drop):
