@@ -12,7 +12,7 @@ import typer
 from fullcount import __version__
 from fullcount.errors import FullcountError, UsageError
 from fullcount_cli import commands
-from fullcount_cli.output import TROUBLE, WRONG_CALL, complain
+from fullcount_cli.output import PANELS, TROUBLE, WRONG_CALL, complain
 
 
 def make_app(wanted: str | None = None) -> typer.Typer:
@@ -25,8 +25,11 @@ def make_app(wanted: str | None = None) -> typer.Typer:
     )
     app.callback()(_options)
     names = [module.name for module in pkgutil.iter_modules(commands.__path__)]
-    for name in [wanted] if wanted in names else names:
-        module = importlib.import_module(f"{commands.__name__}.{name}")
+    modules = {
+        name: importlib.import_module(f"{commands.__name__}.{name}")
+        for name in ([wanted] if wanted in names else names)
+    }
+    for name, module in sorted(modules.items(), key=lambda item: PANELS.index(item[1].PANEL)):
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name, rich_help_panel=module.PANEL)
         else:

@@ -10,7 +10,7 @@ import typer
 
 TROUBLE, WRONG_CALL = 1, 2
 # The groups of `--help`.
-START, BUILD, LOOK, DECIDE, OPERATE = "Start", "Build", "Look", "Decide", "Operate"
+PANELS = START, BUILD, LOOK, DECIDE, OPERATE = "Start", "Build", "Look", "Decide", "Operate"
 
 
 def _not_blank(text: str) -> str:

@@ -1,0 +1,44 @@
+import re
+
+import pytest
+import typer
+from support.pages import ROOT, follow
+from support.processes import free_port
+
+from fullcount_cli.main import make_app
+
+PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/README.md")])
+COMMANDS = typer.main.get_command(make_app()).commands
+
+
+def test_the_tutorial_runs_as_it_is_written_and_prints_what_it_shows(tmp_path):
+    follow("tutorial.md", {"/tmp/bakery": str(tmp_path / "bakery"), "9100": str(free_port())})
+
+
+def test_the_reference_names_every_command():
+    listed = set(re.findall(r"`(\w+)", (ROOT / "docs/cli.md").read_text()))
+
+    assert COMMANDS.keys() - listed == set()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_each_command_option_and_link_on_a_page_exists(page):
+    text = page.read_text()
+
+    for name, rest in re.findall(
+        r"(?:^|`|\$ )fullcount ([a-z]+)\b([^`\n]*)", "\n".join(re.findall("```.*?```|`[^`]+`", text, re.S)), re.M
+    ):
+        command = COMMANDS[name]
+        known = {
+            option
+            for each in (command, *getattr(command, "commands", {}).values())
+            for p in each.params
+            for option in p.opts
+        }
+        assert set(re.findall(r"(?<= )--[a-z-]+", rest)) - {"--help"} <= known, f"fullcount {name}{rest}"
+    for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / file if file else page
+        assert target.exists(), file
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings], f"{file}#{anchor}"
