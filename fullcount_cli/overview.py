@@ -9,12 +9,12 @@ from fullcount.alerts.observing import observe
 from fullcount.alerts.outbox import undelivered
 from fullcount.branching import OUTCOMES, outcome_counts
 from fullcount.freshness.lateness import Lateness
-from fullcount.freshness.marks import stale_notes
+from fullcount.freshness.marks import freshness_of
 from fullcount.ledger.heartbeats import DAEMON, heartbeat_of
 from fullcount.site import Site
 from fullcount.status import DAY_OFF, Standing, State
 from fullcount.watchdog.scheduler import scheduler_conditions
-from fullcount.wording import label
+from fullcount.wording import label, listed
 from fullcount_cli.output import print_table, say
 from fullcount_cli.troubles import describe_troubles
 
@@ -46,8 +46,10 @@ def _alerts(site: Site, names: list[str]) -> list[str]:
     ]
     lines = [c.headline if c.kind in _TOLD_ABOVE else c.in_words for c in conditions if not c.asset or c.asset in names]
     alerted = {condition.asset for condition in conditions if condition.kind is Trouble.LATE}
-    inherited = stale_notes(lateness, [name for name in names if name not in alerted])
-    return [*lines, *inherited, *undelivered(site.project, site.ledger)]
+    others = freshness_of(lateness, [name for name in names if name in lateness.watched - alerted])
+    if inherited := [item.asset for item in others if item.is_late]:
+        lines.append(f"Late through their inputs: {listed(inherited, 20)}. The table `_freshness` says since when.")
+    return [*lines, *undelivered(site.project, site.ledger)]
 
 
 def _summary(name: str, standings: list[Standing]) -> list[str]:

@@ -47,7 +47,7 @@ def waived_gates(site: Site) -> Iterator[Condition]:
                 severity=Severity.WARNING,
                 title=f"{model} has passed its gates only by an exception",
                 lines=tuple(verdict.in_words for verdict in waived),
-                action=f"If that was not meant: fullcount rollback {model}",
+                action=f'If that was not meant: fullcount rollback {model} --reason "..."',
                 recovery=f"the newest candidate of {model} needs no exception",
                 items=tuple(f"{candidate.files.digest[:8]} {verdict.check}" for verdict in waived),
             )

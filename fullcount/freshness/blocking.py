@@ -2,6 +2,7 @@
 
 from fullcount.freshness.lateness import Lateness
 from fullcount.freshness.phrases import overdue_since
+from fullcount.freshness.schedule import data_inputs
 from fullcount.project.deadlines import WhenLate
 from fullcount.project.graph import Asset, Project
 from fullcount.site import Site
@@ -32,7 +33,8 @@ def _blockers(project: Project, consumer: Asset) -> list[str]:
     passed_on: dict[str, set[tuple[str, WhenLate]]] = {}
     for name in project.with_upstream([consumer.name]):
         asset = project.assets[name]
-        received = (promise for parent in asset.parents for promise in passed_on[parent])
+        parents = [*(item.asset for item in data_inputs(asset)), *asset.evidence]
+        received = (promise for parent in parents for promise in passed_on[parent])
         passed_on[name] = {(source, asset.spec.when_late or action) for source, action in received}
         if asset.spec.fresh_by and name != consumer.name:
             passed_on[name].add((name, asset.spec.fresh_by.when_late))

@@ -6,11 +6,11 @@ from functools import cache
 from itertools import takewhile
 
 from fullcount.freshness.clock import Promise
-from fullcount.freshness.schedule import Debt, Schedule
+from fullcount.freshness.schedule import Debt, Schedule, data_inputs
 from fullcount.ledger.coverage import absent_keys, newest_served, version_of
 from fullcount.periods import UNPARTITIONED, Cadence, Calendar, interval_of
 from fullcount.project.deadlines import WhenLate
-from fullcount.project.graph import TRAINING, Asset
+from fullcount.project.graph import TRAINING, Asset, Kind
 from fullcount.project.inputs import Input
 from fullcount.project.model import Model
 from fullcount.records import Attempt
@@ -20,6 +20,7 @@ from fullcount.timeline import Timeline, window_of
 NEVER = 10**9  # a period after all others
 ALWAYS = range(NEVER)
 _YEAR = 366
+_DECISIONS = (Kind.GATES, Kind.RELEASE)  # to turn a candidate down is not to be late
 
 
 class Lateness:
@@ -28,7 +29,10 @@ class Lateness:
     def __init__(self, site: Site, now: datetime | None = None, timeline: Timeline | None = None) -> None:
         self.schedule = Schedule(site, timeline or Timeline(site, now, reads_inboxes=False))
         self.now, self._ledger, self._assets = self.schedule.now, site.ledger, site.project.assets
-        self.watched = set(site.project.with_downstream(self.schedule.promises))
+        self.watched: set[str] = set()  # the assets that can be late
+        for name, asset in self._assets.items() if self.schedule.promises else ():
+            inherits = asset.kind not in _DECISIONS and any(item.asset in self.watched for item in data_inputs(asset))
+            self.watched.update([name] if inherits or asset.spec.fresh_by else [])
         self.overdue, self._in_periods = cache(self._overdue), cache(self._debts_in_periods)
         self._in_version = cache(self._debts_in_version)
 
@@ -55,7 +59,7 @@ class Lateness:
     def _debts_in_periods(self, name: str, periods: range) -> list[Debt]:
         schedule, asset = self.schedule, self._assets[name]
         own, owed, passed = schedule.calendar(name), schedule.periods(name), []
-        for item in (item for item in asset.inputs if item.asset in self.watched):
+        for item in (item for item in data_inputs(asset) if item.asset in self.watched):
             if item not in schedule.followed(name):
                 passed += self.debts(item.asset, self.reach(item))
                 continue
@@ -76,7 +80,7 @@ class Lateness:
         own, passed = [], []
         if promise and promise.asset == name and (promise.terms.every or not self._rests_on_partitions(name)):
             own, promise = list(self._renewal(promise, since)), None
-        for item in asset.inputs:
+        for item in data_inputs(asset):
             if not self._assets[item.asset].cadence:
                 pinned = _pinned(attempt, item)
                 version = next(iter(pinned.values())) if pinned else self._served(item.asset)

@@ -10,7 +10,7 @@ from fullcount.ledger.coverage import has_heads, settled_keys
 from fullcount.periods import Calendar
 from fullcount.project.deadlines import WhenLate
 from fullcount.project.feed import Feed
-from fullcount.project.graph import Project
+from fullcount.project.graph import Asset, Project
 from fullcount.project.inputs import Input
 from fullcount.site import Site
 from fullcount.timeline import Timeline, window_of
@@ -29,6 +29,11 @@ class Debt(NamedTuple):
 
 def promised(project: Project) -> list[str]:
     return [name for name, asset in project.assets.items() if asset.spec.fresh_by]
+
+
+def data_inputs(asset: Asset) -> list[Input]:
+    """Lateness does not pass through a champion, which is meant to stay until a better model is found."""
+    return [item for item in asset.inputs if not item.champion]
 
 
 @cache
@@ -50,6 +55,7 @@ class Schedule:
         }
         self.periods, self.settled = cache(self._periods), cache(self._settled)
         self.is_off, self.debt = cache(self._is_off), cache(self._debt)
+        self._with_days_off = set(site.project.with_downstream(n for n, p in self.promises.items() if p.terms.days_off))
         self._is_unseen = cache(self._has_no_beginning)
 
     def calendar(self, name: str) -> Calendar:
@@ -106,6 +112,8 @@ class Schedule:
 
     def _is_off(self, name: str, period: int) -> bool:
         """A partition is also excused when it cannot be built, because an input has the day off."""
+        if name not in self._with_days_off:
+            return False
         if (promise := self.promises.get(name)) and promise.excuses(self.calendar(name), period):
             return True
         return any(

@@ -4,7 +4,7 @@ import json
 import re
 import threading
 from contextlib import contextmanager
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from fullcount.freshness.lateness import Lateness
@@ -20,7 +20,7 @@ def at(text):
 
 
 def ago(days):
-    return str(date.today() - timedelta(days))
+    return str(datetime.now(UTC).date() - timedelta(days))
 
 
 def overdue(project, asset, when):

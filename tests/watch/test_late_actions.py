@@ -3,6 +3,10 @@ import pytest
 from support.projects import daily_feed, days
 from support.watching import ago
 
+from fullcount.freshness.blocking import blocked_by_lateness
+from fullcount.site import open_site
+from fullcount.timeline import Timeline
+
 COPY = {"sql": "SELECT id, n FROM orders", "inputs": ["orders"]}
 PAGE = {"inputs": ["copy"], "queries": {"all": "SELECT count(*) AS n FROM copy"}}
 SHOWN = 'role="alert" data-due="1741244400000" style'  # 2025-03-06 07:00, and not hidden
@@ -100,3 +104,22 @@ def test_a_consumer_may_ask_to_be_blocked(project):
 def test_block_spares_a_window_that_ends_before_the_late_data(project):
     early = {"inputs": [{"asset": "orders", "to": "2025-03-04"}], "queries": {"all": "SELECT count(*) n FROM orders"}}
     assert declare(project, "block", page=early)["page"] == {"built": 1}
+
+
+def test_block_stops_a_release_but_not_what_scores_other_data_with_the_champion(project):
+    stages = {"train": {"python": "m.py:train"}, "evaluate": {"python": "m.py:evaluate", "window": 1}}
+    release = {"gates": {"good": {"metric": "auc", "at_least": 0.5}}}
+    project.declare(
+        feeds={"orders": daily_feed(fresh_by={"delay": "7h", "when_late": "block"}), "visits": daily_feed("visits")},
+        models={"churn": {"input": "orders", "features": ["id"], "target": "n", "release": release, **stages}},
+        datasets={"scores": {"python": "m.py:score", "inputs": ["visits", "churn@champion"]}},
+    )
+    with open_site(project.root) as site:
+        assets = site.project.assets.items()
+        blocked = {name for name, asset in assets if blocked_by_lateness(site, Timeline(site), asset)}
+    assert blocked == {"churn", "churn_evaluation", "churn_gates", "churn_release"}
+    assert sorted(project.query("SELECT asset FROM _freshness WHERE is_late")) == [
+        ("churn",),
+        ("churn_evaluation",),
+        ("orders",),
+    ]

@@ -19,6 +19,7 @@ from fullcount.ledger.heartbeats import DAEMON, note_heartbeat
 from fullcount.project.loading import load_project
 from fullcount.site import open_site
 from fullcount.watchdog.loop import DEFAULT_PORT
+from fullcount.watchdog.page import status_page
 from fullcount.watchdog.passes import Watch
 from fullcount.watchdog.scheduler import expect_daemon
 
@@ -214,3 +215,28 @@ def test_it_serves_health_and_metrics_though_the_default_port_is_taken(project):
 
             (project.root / ".fullcount/ledger.db").write_bytes(b"damaged" * 1000)
             eventually(lambda: "the ledger cannot be read" in get(url)[1])
+
+
+@pytest.mark.cluster
+def test_on_postgresql_and_s3_it_reports_late_held_and_lost_data_and_a_database_that_is_down(
+    project, receiver, cluster
+):
+    shared = cluster.settings()
+    project.deliver("2025-03-02", "id,n\na,many\n")
+    publish(project, days(2), alerts=[receiver.url], shared=shared)
+    with open_site(project.root) as site:
+        site.store.delete(project.attempts("orders")[1].result.artifact.name)
+    verdict = watch(project)
+    assert [condition.kind for condition in verdict.conditions] == ["store", "late", "held"]
+    assert 'class="late"' in status_page(verdict)
+    cluster.postgres.control("stop")
+    try:
+        assert "secret-word" not in project.call("watchdog", "--once").text
+    finally:
+        cluster.postgres.control("start")
+    watch(project)
+    assert [title.removeprefix("[scratch] ") for title in receiver.titles()] == [
+        "orders 2025-03-03 cannot be read, and 2 more",
+        "the ledger cannot be read",
+        "recovered: the ledger can be read again",
+    ]
