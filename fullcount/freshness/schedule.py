@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fullcount.freshness.clock import Promise
 from fullcount.ledger.coverage import has_heads, settled_keys
-from fullcount.periods import Calendar
+from fullcount.periods import Cadence, Calendar
 from fullcount.project.deadlines import WhenLate
 from fullcount.project.feed import Feed
 from fullcount.project.graph import Asset, Project
@@ -54,9 +54,11 @@ class Schedule:
             if asset.spec.fresh_by
         }
         self.periods, self.settled = cache(self._periods), cache(self._settled)
-        self.is_off, self.debt = cache(self._is_off), cache(self._debt)
-        self._with_days_off = set(site.project.with_downstream(n for n, p in self.promises.items() if p.terms.days_off))
-        self._is_unseen = cache(self._has_no_beginning)
+        # By asset: the promises whose days off it keeps, and the nearest ones whose deadlines it inherits.
+        self._excusing: dict[str, set[Promise]] = {name: set() for name in self._assets}
+        self._binding: dict[str, set[tuple[Promise, WhenLate]]] = {name: set() for name in self._assets}
+        for name in self._assets if self.promises else ():
+            self._inherit(name)
 
     def calendar(self, name: str) -> Calendar:
         span = self.timeline.span(name)
@@ -79,12 +81,29 @@ class Schedule:
         calendar = self.calendar(name)
         return Debt(promise.deadline(calendar, period), name, _namer(calendar)(period), promise.terms.when_late)
 
+    def is_off(self, name: str, period: int) -> bool:
+        return any(promise.excuses(self.calendar(name), period) for promise in self._excusing[name])
+
+    def debt(self, name: str, period: int) -> Debt | None:
+        """Return the terms of one partition: those promised, or else those of the last input that it needs."""
+        own, deadlines, actions = self.calendar(name), [], []
+        for promise, action in self._binding[name]:
+            calendar = self.calendar(promise.asset)
+            owed = (p for p in reversed(window_of(own, period, calendar, None)) if not self.is_off(promise.asset, p))
+            if (last := next(owed, None)) is not None:
+                deadlines.append(promise.deadline(calendar, last))
+                actions.append(action)
+        if not deadlines:
+            return None
+        due = max(own.start(period + 1), *deadlines)
+        return Debt(due, name, _namer(own)(period), max(actions, key=list(WhenLate).index))
+
     def _periods(self, name: str) -> range:
         """Return the periods that the asset owes, from its first until well into the future."""
         span = self.timeline.span(name)
         assert span
         start, stop = span.periods.start, span.periods.stop
-        if (promise := self.promises.get(name)) and self._is_unseen(name):
+        if (promise := self.promises.get(name)) and self._has_no_beginning(name):
             # Nothing says when it should have begun, so it owes the last period that was due.
             last = span.calendar.period_at(self.now - promise.terms.delay)
             earlier = range(min(last, stop - 1), min(last, stop) - _FURTHEST, -1)
@@ -93,10 +112,11 @@ class Schedule:
         return range(start, stop if span.closed else max(start, stop) + _FURTHEST)
 
     def _has_no_beginning(self, name: str) -> bool:
-        spec = self._assets[name].spec
-        if isinstance(spec, Feed):
-            return not spec.start and not has_heads(self.site.ledger, name)
-        return any(self._is_unseen(item.asset) for item in self.followed(name))
+        project, ledger = self.site.project, self.site.ledger
+        if has_heads(ledger, name):
+            return False
+        feeds = {other: project.settings.feeds.get(other) for other in project.with_upstream([name])}
+        return any(feed and feed.every and not (feed.start or has_heads(ledger, n)) for n, feed in feeds.items())
 
     def _settled(self, name: str) -> set[str]:
         promise, asset = self.promises.get(name), self._assets[name]
@@ -110,33 +130,13 @@ class Schedule:
                 keys.discard(_namer(own)(own.period_at(upstream.start(period))))
         return keys
 
-    def _is_off(self, name: str, period: int) -> bool:
-        """A partition is also excused when it cannot be built, because an input has the day off."""
-        if name not in self._with_days_off:
-            return False
-        if (promise := self.promises.get(name)) and promise.excuses(self.calendar(name), period):
-            return True
-        return any(
-            all(self.is_off(item.asset, upstream) for upstream in self._own_stretch(name, period, item))
-            for item in self.followed(name)
-            if not item.allow_gaps
-        )
-
-    def _debt(self, name: str, period: int) -> Debt | None:
-        """Return the terms of one partition: those promised, or else those of the last input that it needs."""
-        if promise := self.promises.get(name):
-            return self.under(promise, name, period)
-        inherited = []
+    def _inherit(self, name: str) -> None:
         for item in self.followed(name):
-            owed = (p for p in reversed(self._own_stretch(name, period, item)) if not self.is_off(item.asset, p))
-            if (last := next(owed, None)) is not None and (debt := self.debt(item.asset, last)):
-                inherited.append(debt)
-        if not inherited:
-            return None
-        calendar = self.calendar(name)
-        due = max(calendar.start(period + 1), *(debt.due for debt in inherited))
-        action = self._assets[name].spec.when_late or max((debt.action for debt in inherited), key=list(WhenLate).index)
-        return Debt(due, name, _namer(calendar)(period), action)
-
-    def _own_stretch(self, name: str, period: int, item: Input) -> range:
-        return window_of(self.calendar(name), period, self.calendar(item.asset), None)
+            # A partition cannot be built on a day that its input has off.
+            if not item.allow_gaps and self._assets[item.asset].cadence in (Cadence.HOUR, Cadence.DAY):
+                self._excusing[name] |= self._excusing[item.asset]
+            override = self._assets[name].spec.when_late
+            self._binding[name] |= {(promise, override or action) for promise, action in self._binding[item.asset]}
+        if promise := self.promises.get(name):
+            self._binding[name] = {(promise, promise.terms.when_late)}
+            self._excusing[name] |= {promise} if promise.terms.days_off else set()

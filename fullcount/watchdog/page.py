@@ -3,8 +3,6 @@
 from functools import partial
 from typing import Any
 
-import jinja2
-
 from fullcount.alerts.condition import affected_by, owners_of
 from fullcount.alerts.journal import open_alerts
 from fullcount.effects.journal import without_secrets
@@ -15,19 +13,14 @@ from fullcount.ledger.heartbeats import DAEMON, heartbeat_of
 from fullcount.project.graph import Kind
 from fullcount.releases.standing import alias_standings
 from fullcount.site import Site, open_site
+from fullcount.templating import html_environment
 from fullcount.watchdog.cards import card_of
 from fullcount.watchdog.verdict import LEDGER_ERRORS, Verdict
 from fullcount.wording import counted
 
 _RECENT, _IN_FULL = 91, 728  # partitions: whole weeks of days
 
-_environment = jinja2.Environment(
-    loader=jinja2.PackageLoader(__package__ or "", "templates"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_environment = html_environment(__package__ or "")
 _environment.filters |= {"without_secrets": without_secrets, "counted": counted}
 
 

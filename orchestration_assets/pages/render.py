@@ -12,17 +12,12 @@ from markupsafe import Markup
 from fullcount.assignment import Assignment
 from fullcount.errors import FullcountError
 from fullcount.project.report import Report
+from fullcount.templating import html_environment
 from fullcount.wording import listed
 from orchestration_assets.pages.charts import bar_chart, line_chart
 from orchestration_assets.tasks.parameters import parameters_of
 
-_environment = jinja2.Environment(
-    loader=jinja2.PackageLoader(__package__ or "", "templates"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_environment = html_environment(__package__ or "")
 
 
 def render_page(report: Report, assignment: Assignment, tables: dict[str, pa.Table], template: str | None) -> str:

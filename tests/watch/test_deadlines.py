@@ -183,3 +183,22 @@ def test_a_wrong_promise_is_refused_with_its_line(project, promise, hint):
     project.declare(feeds={"orders": daily_feed(fresh_by=promise)})
     called = project.call("status")
     assert (called.status, hint in called.err, "line " in called.err) == (2, True, True)
+
+
+def test_a_weekly_dataset_is_due_with_the_last_working_day_that_it_reads(project):
+    weekly = COUNT | {"inputs": [{"asset": "orders", "allow_gaps": True}], "every": "week"}
+    feed = daily_feed(fresh_by={"delay": "3d", "days_off": "weekends"}, end="2025-03-09")
+    project.declare(feeds={"orders": feed}, datasets={"weekly": weekly})
+    for day in days(5):
+        project.deliver(day, 5)
+    project.build("orders")
+    assert awaited(project, "weekly") == [("weekly 2025-03-03", "03-11 00:00", "banner")]
+    project.build()
+    assert awaited(project, "weekly") == []
+
+
+def test_lateness_reaches_the_end_of_a_chain_of_200_datasets(project):
+    chain = {f"step{n}": {"sql": "SELECT 1", "inputs": [f"step{n - 1}" if n else "orders"]} for n in range(200)}
+    feed = daily_feed(start="2025-03-08", fresh_by={"delay": "7h", "days_off": "weekends"})
+    project.declare(feeds={"orders": feed}, datasets=chain)
+    assert awaited(project, "step199") == [("orders 2025-03-10", "03-11 07:00", "banner")]
