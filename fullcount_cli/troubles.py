@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from fullcount.advice import next_step, readers_get
+from fullcount.control import WAIT
 from fullcount.ledger.attempts import all_heads, attempts_by_id
 from fullcount.records import Attempt, Status
 from fullcount.site import Site
@@ -19,7 +20,8 @@ def describe_troubles(site: Site, names: Sequence[str], most: int | None = _MOST
         ]
         alike: dict[tuple[str, ...], list[Attempt]] = {}
         for attempt in sorted(attempts_by_id(site.ledger, ids).values(), key=lambda attempt: attempt.partition):
-            alike.setdefault((attempt.status, *attempt.reasons), []).append(attempt)
+            if attempt.status is not Status.WAITING or WAIT in attempt.evidence:  # waiting for data is no trouble
+                alike.setdefault((attempt.status, *attempt.reasons), []).append(attempt)
         for first, *others in list(alike.values())[:most]:
             where = label(name, first.partition) + (f" and {len(others):,} more" if others else "")
             sentences = [*first.reasons, readers_get(heads, first.partition), next_step(first)]

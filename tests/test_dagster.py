@@ -180,6 +180,15 @@ def test_a_sensor_restores_dagsters_record_after_its_home_is_lost(shop):
     assert len(shop.attempts("orders")) == attempts
 
 
+def test_a_retracted_partition_does_not_stay_green(shop):
+    shop.call("run")
+    shop.call("retract", "orders", LAST, "--reason", "a test export")
+    shop.call("run")
+
+    with own_instance(shop) as instance:
+        assert statuses(shop, instance, TOTALS) == ["MATERIALIZED", None, "FAILED"]
+
+
 def test_schedules_tick_once_a_period_in_the_projects_zone_across_clock_changes(project):
     from dagster._utils.schedules import schedule_execution_time_iterator
 

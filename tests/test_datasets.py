@@ -116,6 +116,17 @@ def test_a_dataset_takes_the_same_declarations_and_checks(project, sql, reason):
     assert reason in project.reasons("out", DAY)
 
 
+def test_declarations_match_a_results_columns_as_they_match_a_files(project):
+    settings = {"key": ["order_id"], "columns": {"units": {"type": "float", "aliases": ["n"]}}}
+    declare(project, out={"sql": 'SELECT id AS "Order ID", n FROM orders', "inputs": ["orders"], **settings})
+    project.deliver(DAY, "id,n\na,1\n")
+
+    project.build()
+
+    assert project.json("query", "FROM out") == [{"order_id": "a", "units": 1.0, "_partition": DAY}]
+    assert project.call("check").status == 0
+
+
 def test_a_pivot_works(project):
     declare(project, wide={"sql": "PIVOT (SELECT id, n FROM orders) ON id USING sum(n)", "inputs": ["orders"]})
     project.deliver(DAY, "id,n\na,1\nb,2\n")

@@ -20,6 +20,7 @@ from fullcount.project.feed import Feed
 from fullcount.project.graph import Asset, Kind, Project
 from fullcount.project.model import Model
 from fullcount.project.report import Report
+from fullcount.project.spelling import as_declared
 from fullcount.records import Pinned
 from fullcount.store import Store
 from orchestration_assets.review.findings import Finding, Severity, open_edges, unused_assets
@@ -141,6 +142,8 @@ class _AssetLinter:
 
     def _with_own_columns(self, declared: Tabular, shape: Shape, at: Location) -> Shape:
         """Test the settings that name the table's own columns. A declared type replaces the computed one."""
+        spelled = as_declared(list(shape.types), declared)
+        shape = Shape(dict(zip(spelled, shape.types.values(), strict=True)), shape.is_complete)
         required = [name for name, column in declared.columns.items() if column.required]
         named = {"columns": required, "key": declared.key, "date_column": filter(None, [declared.date_column])}
         named |= {"segments": declared.segments} if isinstance(declared, Feed) else {}

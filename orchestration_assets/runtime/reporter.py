@@ -86,7 +86,7 @@ class Reporter:
         asset, key = self._site.project.assets[name], dg.AssetKey(name)
         published = [attempt for attempt in attempts if attempt.status is Status.PUBLISHED]
         others = [attempt for attempt in attempts if attempt.status is not Status.PUBLISHED]
-        bad = [attempt for attempt in others if attempt.status in _BAD]
+        bad = [attempt for attempt in others if attempt.status in _BAD or self._is_wrongly_green(attempt)]
         # A partition turns red if it was planned, and not materialized, in a run that failed.
         self._store(
             _Type.ASSET_MATERIALIZATION_PLANNED,
@@ -107,6 +107,11 @@ class Reporter:
         self._unreported.get(name, set()).difference_update(attempt.partition for attempt in attempts)
         self._told.update([name] if published else [])
         self.troubles += bad
+
+    def _is_wrongly_green(self, attempt: Attempt) -> bool:
+        """Dagster cannot take back a materialization, so a partition that was withdrawn is shown as failed."""
+        key, partition = dg.AssetKey(attempt.asset), attempt.partition or None
+        return attempt.status is Status.ABSENT and self._newest_materialization(key, partition) is not None
 
     def _tags(self, asset: Asset) -> dict[str, str]:
         """Return what Dagster compares to mark a partition as stale: its code, and how far its inputs had come."""

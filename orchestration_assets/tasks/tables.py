@@ -13,6 +13,7 @@ from fullcount.errors import BadInput
 from fullcount.parquet import read_batches
 from fullcount.project.columns import Tabular
 from fullcount.project.reading import Reading
+from fullcount.project.spelling import as_declared
 from fullcount.readers.rows import Rows
 from fullcount.readers.values import typed_rows
 from fullcount.records import PARTITION_COLUMN, Problem, Result
@@ -27,7 +28,7 @@ def audit_computed(
     reading = Reading(timezone=assignment.zone.key)
     try:
         for batch in batches:
-            raw = _plain(batch, declared)
+            raw = _plain(batch.rename_columns(as_declared(batch.column_names, declared)), declared)
             rows = typed_rows(raw, np.arange(first, first + raw.num_rows), "", declared.columns, reading)
             columns = dict(zip(raw.column_names, raw.columns, strict=True))
             columns.update(zip(rows.table.column_names, rows.table.columns, strict=True))

@@ -10,7 +10,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def follow(name, own):
-    """Run the page's `bash` blocks, with each text in `own` replaced. They must print each line of its `text` blocks."""
+    """Run the `bash` blocks, with each text in `own` replaced. They must print each line of the `text` blocks."""
     page = re.sub("|".join(own), lambda match: own[match[0]], (ROOT / "docs" / name).read_text())
     commands, shown = ("".join(re.findall(f"```{kind}\n(.*?)```", page, re.DOTALL)) for kind in ("bash", "text"))
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
