@@ -58,6 +58,8 @@ def contract_of(project: Project, asset: Asset) -> dict[str, str]:
         "compensate": f"fullcount retract {target} --reason TEXT",
     }
     contract |= _of_effects(asset)
+    if deadline := spec.fresh_by:
+        contract["fresh by"] = f"{deadline.delay} after each period closes (when late: {deadline.when_late})"
     if spec.wait_for:
         contract["waits for"] = ", then ".join(
             f"{wait.title} ({f'after {wait.timeout}: {wait.on_timeout}' if wait.timeout else 'no timeout'})"

@@ -2,8 +2,11 @@
 
 from fullcount.effects.model import UNSETTLED, State
 from fullcount.effects.protocol import conclude
+from fullcount.ledger.attempts import attempts_where
+from fullcount.ledger.tables import attempts
+from fullcount.project.release import gates_of
 from fullcount.registry.contract import Unreachable, Version
-from fullcount.releases.candidates import passed_candidate
+from fullcount.releases.candidates import candidate_in
 from fullcount.releases.findings import DRIFT, Found
 from fullcount.releases.line import REGISTER, Champion, Line, line_of
 from fullcount.releases.managed import Managed, managed
@@ -12,13 +15,17 @@ from fullcount.site import Site
 
 
 def needed_artifacts(site: Site) -> set[str]:
-    """Return the store's files for each version that is not deleted, each open intent, and the newest candidate."""
+    """Return the store's files for each version that is not deleted, each open intent, and each passed candidate."""
     needed: list[Champion] = []
     for name, model in site.project.settings.models.items():
         line = line_of(site.ledger, name, model.release.alias if model.release else "")
         needed += [champion for key, champion in line.known.items() if key not in line.gone or champion == line.wanted]
         needed += [Champion(**e.change["files"]) for e in line.of_kind(REGISTER) if e.state in UNSETTLED]
-        needed += [candidate.files] if (candidate := passed_candidate(site, name)) else []
+        for attempt in attempts_where(site.ledger, attempts.c.asset == gates_of(name)):
+            # While its evidence is stored, a run may reuse it and release the candidate.
+            evidence, candidate = attempt.result.artifact, candidate_in(attempt.result)
+            if evidence and candidate and candidate.files.package and site.store.holds(evidence.name):
+                needed.append(candidate.files)
     return {name for champion in needed for name in (champion.model, champion.package, champion.sample) if name}
 
 

@@ -36,7 +36,7 @@ def tickets(project):
 
 def test_an_effect_that_can_neither_be_observed_nor_says_how_often_it_is_sent_is_refused(project):
     declare(project)
-    called = project.call("status")
+    called = project.call("check")
     assert (called.status, "at_most_once" in called.text) == (2, True)
 
 
