@@ -1,11 +1,13 @@
 """Connections and transactions."""
 
+import importlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Table, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Executable, Table, create_engine, event, make_url
 
 from fullcount.ledger.postgres import postgres_engine
 from fullcount.ledger.versioning import bring_up_to_date
@@ -49,12 +51,13 @@ class Ledger:
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
     """Insert rows, each in place of the one with its primary key."""
-    if not rows:
-        return
-    if connection.dialect.name == "sqlite":
-        from sqlalchemy.dialects.sqlite import insert
-    else:
-        from sqlalchemy.dialects.postgresql import insert  # type: ignore[assignment]
-    statement = insert(table)
+    if rows:
+        connection.execute(_upsert_into(table, connection.dialect.name), rows)
+
+
+@cache
+def _upsert_into(table: Table, dialect: str) -> Executable:
+    statement = importlib.import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
     changes = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
-    connection.execute(statement.on_conflict_do_update(index_elements=table.primary_key, set_=changes), rows)
+    replacing: Executable = statement.on_conflict_do_update(index_elements=table.primary_key, set_=changes)
+    return replacing

@@ -57,13 +57,15 @@ class Build:
         self.is_complete = False
         self._pool, self._scratch = pool, scratch
         self._started: dict[str, AssetBuild] = {}
+        self._to_come = set(request.assets)
 
     @property
     def counts(self) -> Counts:
         return {name: {what: totals.partitions[what] for what in _COUNTED} for name, totals in self.totals.items()}
 
     def read_ahead(self, names: list[str]) -> None:
-        """Start reading feeds, so that it overlaps whatever the caller does next. It publishes nothing."""
+        """Say which assets will be advanced, and start reading their feeds meanwhile. It publishes nothing."""
+        self._to_come = set(names)
         for name in names:
             asset = self.site.project.assets[name]
             if asset.kind is Kind.FEED and not asset.parents and name not in self._started:
@@ -71,7 +73,10 @@ class Build:
 
     def advance(self, name: str) -> Iterator[Progress]:
         """Bring one asset up to date. Its inputs must have had their turn."""
-        build = self._started.pop(name, None) or self._start(name, self.timeline)
+        if name not in self._started:
+            self._start_what_is_ready()
+        build = self._started.pop(name)
+        self._to_come.remove(name)
         for _ in range(_MOST_ROUNDS):
             overtaken: list[str] = []
             for progress in build.finish():
@@ -96,6 +101,12 @@ class Build:
     def count(self, progress: Progress) -> None:
         self.totals[progress.asset].add(progress)
         self.on_progress(progress)
+
+    def _start_what_is_ready(self) -> None:
+        """So that assets which do not depend on each other are computed side by side."""
+        for name, asset in self.site.project.assets.items():
+            if name in self._to_come and name not in self._started and self._to_come.isdisjoint(asset.parents):
+                self._started[name] = self._start(name, self.timeline)
 
     def _start(self, name: str, timeline: Timeline, again: list[str] | None = None) -> AssetBuild:
         look_at_champions(self.site, self.site.project.assets[name])

@@ -115,17 +115,18 @@ class Reporter:
 
     def _tags(self, asset: Asset) -> dict[str, str]:
         """Return what Dagster compares to mark a partition as stale: its code, and how far its inputs had come."""
-        if asset.name not in self._provenance:
-            tags = {"dagster/code_version": self._code_versions.get(asset.name) or ""}
-            for parent in asset.parents:
+        tags = {"dagster/code_version": self._code_versions.get(asset.name) or ""}
+        for parent in asset.parents:
+            if parent not in self._provenance:  # it has had its turn, so this stays true for the run
                 newest = self._newest_materialization(dg.AssetKey(parent), None)
                 event = newest.asset_materialization if newest else None
-                tags[f"dagster/input_data_version/{parent}"] = (
-                    (event.tags or {}).get("dagster/data_version", "") if event else "NULL"
-                )
-                tags[f"dagster/input_event_pointer/{parent}"] = str(newest.storage_id) if newest else "NULL"
-            self._provenance[asset.name] = tags
-        return self._provenance[asset.name]
+                version = (event.tags or {}).get("dagster/data_version", "") if event else "NULL"
+                self._provenance[parent] = {
+                    f"dagster/input_data_version/{parent}": version,
+                    f"dagster/input_event_pointer/{parent}": str(newest.storage_id) if newest else "NULL",
+                }
+            tags |= self._provenance[parent]
+        return tags
 
     def _new_targets(self, key: dg.AssetKey, published: list[Attempt], now: float) -> list[tuple[Attempt, Any]]:
         """A check's result is shown only if it points at the partition's newest materialization."""

@@ -9,6 +9,18 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "alerts",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("condition", sa.Text(), nullable=False),
+        sa.Column("told", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("opened_at", sa.Double(), nullable=False),
+        sa.Column("told_at", sa.Double(), nullable=False),
+        sa.Column("resolved_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("alerts_by_end", "alerts", ["resolved_at"], unique=False)
+    op.create_table(
         "attempts",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False),
         sa.Column("asset", sa.Text(), nullable=False),
@@ -114,6 +126,15 @@ def upgrade() -> None:
         sa.Column("served_layout", sa.Text(), nullable=True),
         sa.Column("served_at", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("asset", "partition"),
+    )
+    op.create_table(
+        "heartbeats",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("seen_at", sa.Double(), nullable=True),
+        sa.Column("started_at", sa.Double(), nullable=True),
+        sa.Column("stuck_since", sa.Double(), nullable=True),
+        sa.Column("url", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
         "jobs",
