@@ -15,6 +15,7 @@ from fullcount.site import Site
 
 WAREHOUSE = "warehouse.duckdb"
 PAGES_FOLDER = "published"
+_FOR_ANY_CLIENT = {"storage_compatibility_version": "v1.0.0"}  # by default, only a DuckDB as new could open it
 
 
 class Page(NamedTuple):
@@ -97,7 +98,7 @@ def _write_warehouse(site: Site) -> None:
     queries = view_queries(site, view_names(site))
     with (
         replacing(site.project.state_folder / WAREHOUSE) as draft,
-        duckdb.connect(draft, config=OFFLINE) as connection,
+        duckdb.connect(draft, config=OFFLINE | _FOR_ANY_CLIENT) as connection,
     ):
         for name in create_views(connection, queries):
             message = f"The stored data of {name} is missing or damaged. `fullcount run` rebuilds it."

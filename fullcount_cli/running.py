@@ -12,6 +12,7 @@ from fullcount.records import Status
 from fullcount.site import Site
 from fullcount.timeline import Timeline
 from fullcount.wording import label, listed
+from fullcount.workers.spawning import Brood
 from fullcount_cli.output import complain, print_json, print_table, say
 from fullcount_cli.troubles import describe_troubles
 from orchestration_assets.building.asset_build import Progress
@@ -31,10 +32,10 @@ def request_of(project: Project, terms: list[str], first: str | None, last: str 
     return Request(tuple(project.select(terms)), start, end, force=force)
 
 
-def run_and_report(site: Site, request: Request, as_json: bool = False) -> bool:
+def run_and_report(site: Site, request: Request, as_json: bool = False, spare: Brood | None = None) -> bool:
     """Return whether nothing is held and nothing has failed."""
     with _progress_bar() as (on_start, on_progress):
-        build = launch(site, request, on_start, on_progress)
+        build = launch(site, request, spare, on_start, on_progress)
     if as_json:
         print_json(build.counts)
     else:

@@ -2,9 +2,6 @@
 
 import os
 import signal
-import socket
-import subprocess
-import sys
 import threading
 import time
 from collections import deque
@@ -16,11 +13,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fullcount.workers.process import Try
+from fullcount.workers.spawning import Brood, default_size
 
-_MOST_WORKERS = 8  # by default; each may need a few hundred MB
 _MOST_PER_TURN = 16
-# -P keeps the current folder off the path, where a user's sensors.py would shadow our package.
-_START = ["-P", "-c", "import sys; from fullcount.workers.process import main; main(*sys.argv[1:])"]
 
 
 class _Job(NamedTuple):
@@ -32,19 +27,20 @@ class _Job(NamedTuple):
 class Pool:
     """Starts its workers when it is first given work, or earlier on request."""
 
-    def __init__(self, root: Path, size: int | None, preload: Sequence[str] = ()) -> None:
-        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-        self._size = size or min(cores, _MOST_WORKERS)
-        self._root, self._preload = root, preload
+    def __init__(self, root: Path, size: int | None, preload: Sequence[str] = (), spare: Brood | None = None) -> None:
+        """`spare` are workers that were started before the project was known. They serve if they are enough."""
+        self._size, self._root, self._preload = size or default_size(), root, preload
+        self._spare = spare if spare and len(spare.connections) >= self._size else None
         self._jobs: deque[_Job] = deque()
         self._changed = threading.Condition()
-        self._parents: list[subprocess.Popen[bytes]] = []
+        self._broods: list[Brood] = []
         self._closed = False
 
     def start(self) -> None:
         with self._changed:
-            if not self._parents and not self._closed:
-                for connection in self._spawn(self._size):
+            if not self._broods and not self._closed:
+                self._broods.append(self._spare or Brood(self._size, self._preload))
+                for connection in self._broods[0].connections[: self._size]:
                     threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
 
     def submit(self, call: Callable[[], Any], timeout: float) -> Future[Try]:
@@ -60,28 +56,8 @@ class Pool:
         with self._changed:
             self._closed = True
             self._changed.notify_all()
-        for parent in self._parents:
-            assert parent.stdin
-            parent.stdin.close()  # each worker ends itself, and whatever it started
-            parent.kill()
-            parent.wait()
-
-    def _spawn(self, count: int) -> list[Connection]:
-        pairs = [socket.socketpair() for _ in range(count)]
-        theirs = [pair[1].fileno() for pair in pairs]
-        parent = subprocess.Popen(
-            [sys.executable, *_START, str(self._root), " ".join(self._preload), *map(str, theirs)],
-            cwd=self._root,
-            pass_fds=theirs,
-            stdin=subprocess.PIPE,
-            stdout=2,  # what a user's function prints must not mix with JSON
-            start_new_session=True,
-            env={"PYTHONHASHSEED": "0", **os.environ},  # sets iterate alike in every run
-        )
-        self._parents.append(parent)
-        for _, end in pairs:
-            end.close()
-        return [Connection(ours.detach()) for ours, _ in pairs]
+        for brood in self._broods:
+            brood.close()
 
     def _serve(self, connection: Connection) -> None:
         pid = 0
@@ -89,7 +65,7 @@ class Pool:
             started_at = time.time()
             try:
                 pid = pid or connection.recv()
-                connection.send([job.call for job in turn])
+                connection.send((self._root, [job.call for job in turn]))
                 while turn:
                     started_at = time.time()
                     if not connection.poll(turn[0].timeout):
@@ -104,7 +80,8 @@ class Pool:
                     if self._closed:
                         return
                     self._jobs.extendleft(reversed(turn))
-                    (connection,) = self._spawn(1)
+                    self._broods.append(Brood(1, self._preload))
+                    (connection,) = self._broods[-1].connections
                 message, is_transient = _describe(error, job.timeout)
                 job.future.set_result(Try(started_at, time.time() - started_at, 0, None, message, is_transient))
         _kill(pid)

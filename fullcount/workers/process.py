@@ -31,7 +31,7 @@ class Try(NamedTuple):
     is_transient: bool = False
 
 
-def main(root: str, preload: str, *descriptors: str) -> None:
+def main(preload: str, *descriptors: str) -> None:
     """Import what tasks need once, then fork into one worker for each connection."""
     gc.disable()
     for module in preload.split():
@@ -50,8 +50,9 @@ def main(root: str, preload: str, *descriptors: str) -> None:
     try:
         connection.send(os.getpid())
         while True:
-            for call in connection.recv():
-                connection.send(_measure(call, Path(root)))
+            root, calls = connection.recv()
+            for call in calls:
+                connection.send(_measure(call, root))
     except (EOFError, ConnectionError):
         os.killpg(0, signal.SIGKILL)
 
@@ -66,6 +67,7 @@ def _measure(call: Callable[[], Any], root: Path) -> Try:
     started_at, start = time.time(), time.perf_counter()
     value, message, is_transient = None, None, False
     try:
+        os.chdir(root)
         value = call()
     except (Exception, SystemExit) as error:
         message, is_transient = describe_error(error, root), _is_transient(error)

@@ -1,3 +1,4 @@
+from contextlib import closing, nullcontext
 from typing import Annotated
 
 import typer
@@ -19,16 +20,21 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Build what is due: every partition whose input exists and whose result is not stored yet."""
-    from fullcount.site import open_site
-    from fullcount_cli.alerting import alerting
-    from fullcount_cli.running import print_forecast, request_of, run_and_report
+    from fullcount.workers.spawning import Brood, default_size
+    from orchestration_assets.tasks import PRELOAD
 
-    with open_site() as site:
-        request = request_of(site.project, assets or [], first, last, force)
-        if dry_run:
-            print_forecast(site, request, as_json)
-            return
-        with alerting(site):
-            is_well = run_and_report(site, request, as_json)
+    # The workers' imports take as long as ours, so they start first, before it is known whether they are needed.
+    with nullcontext() if dry_run else closing(Brood(default_size(), PRELOAD)) as spare:
+        from fullcount.site import open_site
+        from fullcount_cli.alerting import alerting
+        from fullcount_cli.running import print_forecast, request_of, run_and_report
+
+        with open_site() as site:
+            request = request_of(site.project, assets or [], first, last, force)
+            if dry_run:
+                print_forecast(site, request, as_json)
+                return
+            with alerting(site):
+                is_well = run_and_report(site, request, as_json, spare)
     if not is_well:
         raise typer.Exit(TROUBLE)

@@ -18,10 +18,11 @@ from fullcount.releases.scoring import look_at_champions
 from fullcount.site import Site
 from fullcount.timeline import Timeline
 from fullcount.workers.pool import Pool
+from fullcount.workers.spawning import Brood
 from orchestration_assets.building.asset_build import AssetBuild, Progress
 from orchestration_assets.building.planner import Planner
 from orchestration_assets.building.steps import Request
-from orchestration_assets.tasks.recipes import MODULES
+from orchestration_assets.tasks import PRELOAD
 
 WORKER_VARIABLE = "FULLCOUNT_WORKER"  # set on a machine that only computes, and so keeps no warehouse
 _MOST_ROUNDS = 20
@@ -115,20 +116,14 @@ class Build:
         return AssetBuild(self.site, timeline, planner, steps, self._pool, self._scratch)
 
 
-def pool_for(site: Site, request: Request) -> Pool:
-    project = site.project
-    kinds = {project.assets[name].kind for name in request.assets} & {Kind.FEED, Kind.DATASET}
-    return Pool(
-        project.root,
-        project.settings.workers,
-        [f"orchestration_assets.tasks.{MODULES[kind]}" for kind in kinds],
-    )
+def pool_for(site: Site, spare: Brood | None = None) -> Pool:
+    return Pool(site.project.root, site.project.settings.workers, PRELOAD, spare)
 
 
 @contextmanager
 def open_build(site: Site, request: Request, run_id: str, pool: Pool | None = None) -> Iterator[Build]:
     """Yield a build that is on record as running until the block ends."""
-    with present(site, run_id) as scratch, closing(pool or pool_for(site, request)) as workers:
+    with present(site, run_id) as scratch, closing(pool or pool_for(site)) as workers:
         begin_run(site.ledger, run_id, request.trigger)
         build, ending = Build(site, request, run_id, workers, scratch), Ending.INTERRUPTED
         try:

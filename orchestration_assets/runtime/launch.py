@@ -6,6 +6,7 @@ from collections.abc import Callable
 from fullcount.ledger.reported import unreported
 from fullcount.presence import dead_runs
 from fullcount.site import Site
+from fullcount.workers.spawning import Brood
 from orchestration_assets.building.asset_build import Progress
 from orchestration_assets.building.build import Build, open_build, pool_for
 from orchestration_assets.building.forecast import survey
@@ -14,10 +15,14 @@ from orchestration_assets.runtime.home import known_instance_id, open_instance
 
 
 def launch(
-    site: Site, request: Request, on_start: Callable[[int], None], on_progress: Callable[[Progress], None]
+    site: Site,
+    request: Request,
+    spare: Brood | None,
+    on_start: Callable[[int], None],
+    on_progress: Callable[[Progress], None],
 ) -> Build:
     """Return the finished build. Dagster is not even imported if it has nothing to do and nothing to learn."""
-    pool = pool_for(site, request)
+    pool = pool_for(site, spare)
     with open_build(site, request, str(uuid.uuid4()), pool) as build:
         due, idle = survey(site, build.timeline, request)
         if due:
