@@ -13,7 +13,7 @@ from fullcount.records import SCHEMA, FailingRow, Problem
 from fullcount.wording import counted, quoted
 
 _MOST_BYTES_IN_MEMORY = 48 << 20
-_SAMPLE = 10
+_SAMPLE, _MOST_SUSPECTS = 10, 200_000
 SPILL_SETTINGS: dict[str, Any] = {"memory_limit": "300MB", "threads": 1, "preserve_insertion_order": False}
 
 
@@ -84,14 +84,23 @@ def _is_unique(keys: pa.Table) -> bool:
 
 def _repeats(written: Path, key: list[str]) -> tuple[int, list[tuple[int, int, str]]]:
     """Return how many rows repeat a key, and for the first few keys: two rows that have it, and its value."""
-    from fullcount.sql import connect, identifier, parquet_scan
+    from asset_checks.hashing import SETTINGS, counted_hashes
+    from fullcount.sql import identifier, parquet_scan, shared_connection
 
     columns = ", ".join(map(identifier, key))
     complete = " AND ".join(f"{identifier(name)} IS NOT NULL" for name in key)  # an empty key is its own fault
-    with connect(temp_directory=f"{written}.spill", **SPILL_SETTINGS) as connection:
-        rows = connection.execute(
-            f"SELECT sum(count(*) - 1) OVER (), min(file_row_number), max(file_row_number), "
-            f"concat_ws(', ', {columns}) FROM {parquet_scan([str(written)])} WHERE {complete} "
-            f"GROUP BY {columns} HAVING count(*) > 1 ORDER BY 3 LIMIT {_SAMPLE}"
+    total, suspects = 0, np.empty(0, np.uint64)
+    for hashes, counts in counted_hashes(written, columns, written.parent, complete):
+        total += int(counts.sum()) - len(counts)
+        suspects = np.concatenate([suspects, hashes[counts > 1]])[:_MOST_SUSPECTS]
+    if not total:
+        return 0, []
+    # Different keys can share a hash, so the keys themselves have the last word.
+    with shared_connection("UTC", **SETTINGS).cursor() as cursor:
+        cursor.register("suspects", pa.table({"suspect": suspects}))
+        rows = cursor.execute(
+            f"SELECT min(file_row_number), max(file_row_number), concat_ws(', ', {columns}) "
+            f"FROM {parquet_scan([str(written)])} WHERE hash({columns}) IN (FROM suspects) "
+            f"GROUP BY {columns} HAVING count(*) > 1 ORDER BY 2 LIMIT {_SAMPLE}"
         ).fetchall()
-    return (rows[0][0] if rows else 0), [row[1:] for row in rows]
+    return total, [tuple(row) for row in rows]

@@ -111,6 +111,9 @@ class Profile:
     parts: dict[str, int] = field(default_factory=dict)  # rows, by file name
     had_manifest: bool = False
     is_open_ended: bool = False  # the last line has no line end
+    copies: int = 1  # every row is there a multiple of this many times
+    rows_digest: str = ""  # equal for equal rows, whatever their format and partition
+    part_digests: dict[str, str] = field(default_factory=dict)  # by file name, if there are several
 
 
 @dataclass(frozen=True)
