@@ -38,7 +38,7 @@ def line_chart(rows: Rows, x: str, y: str | Sequence[str], by: str | None = None
         marks = [axes.plot(list(points), list(points.values()), linewidth=1.6)[0] for points in series.values()]
         if rows and isinstance(rows[0][x], date):
             axes.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))  # type: ignore[no-untyped-call]
-        return _finished(axes, marks, list(series))
+        return _finished(axes, marks, list(series), y)
 
 
 def bar_chart(rows: Rows, x: str, y: str | Sequence[str], by: str | None = None, title: str = "") -> Markup:
@@ -52,7 +52,7 @@ def bar_chart(rows: Rows, x: str, y: str | Sequence[str], by: str | None = None,
         ]
         slant: dict[str, Any] = {"rotation": 35, "ha": "right"} if sum(len(str(name)) for name in places) > 90 else {}
         axes.set_xticks(list(places.values()), [str(name) for name in places], **slant)
-        return _finished(axes, marks, list(series))
+        return _finished(axes, marks, list(series), y)
 
 
 def _series(rows: Rows, x: str, y: str | Sequence[str], by: str | None) -> dict[str, dict[Any, float]]:
@@ -79,10 +79,10 @@ def _axes(title: str) -> Iterator[Axes]:
         yield axes
 
 
-def _finished(axes: Axes, marks: list[Any], names: list[str]) -> Markup:
-    if len(names) == 1:
-        axes.set_ylabel(names[0])
-    elif names:
+def _finished(axes: Axes, marks: list[Any], names: list[str], y: str | Sequence[str]) -> Markup:
+    if isinstance(y, str):
+        axes.set_ylabel(y)
+    if names and names != [y]:
         axes.legend(marks, names, loc="upper left", bbox_to_anchor=(1, 1))
     svg, figure = io.StringIO(), axes.get_figure(root=True)
     assert figure

@@ -48,7 +48,8 @@ def render_page(report: Report, assignment: Assignment, tables: dict[str, pa.Tab
 def _table(rows: list[dict[str, Any]], digits: int = 3) -> Markup:
     columns = list(rows[0]) if rows else []
     numeric = {name for name in columns if any(_is_number(row[name]) for row in rows)}
-    cells = [[_shown(row[name], digits) for name in columns] for row in rows]
+    years = {name for name in numeric if all(isinstance(row[name], int) and 1800 < row[name] < 2200 for row in rows)}
+    cells = [[str(row[name]) if name in years else _shown(row[name], digits) for name in columns] for row in rows]
     return Markup(_environment.get_template("table.html.j2").render(columns=columns, numeric=numeric, rows=cells))
 
 
@@ -61,7 +62,7 @@ def _shown(value: Any, digits: int = 3) -> str:
         is_tiny = value and abs(value) < 10**-digits
         return f"{value:.{digits}g}" if is_tiny else f"{value:,.{digits}f}"
     if _is_number(value):
-        return f"{value:,}" if abs(value) >= 10_000 else str(value)  # so that a year stays a year
+        return f"{value:,}"
     if isinstance(value, datetime):
         return value.isoformat(" ", "minutes" if not value.second else "seconds")
     return "" if value is None else str(value)

@@ -50,9 +50,11 @@ class Reporter:
         self._instance_id = instance_id(context.instance)
         self._unreported = unreported(site.ledger, self._instance_id)
         self._told: set[str] = set()
+        self._confirmed: dict[str, int] = {}  # by asset, a published attempt that this run found up to date
         self._provenance: dict[str, dict[str, str]] = {}
 
     def report(self, progress: Progress) -> None:
+        self._confirmed |= {head.asset: head.attempt_id for head in progress.kept if head.status == Status.PUBLISHED}
         behind = self._unreported.get(progress.asset, set())
         kept = [head.attempt_id for head in progress.kept if self._is_planned or head.partition in behind]
         attempts = [*attempts_by_id(self._site.ledger, kept).values(), *progress.recorded]
@@ -63,10 +65,8 @@ class Reporter:
         heads = heads_of(self._site.ledger, name)
         self._tell(name, self._load([heads[key].attempt_id for key in sorted(self._unreported.pop(name, ()))]))
         held = [head for _, head in sorted(heads.items()) if head.status == Status.HELD]
-        if name not in self._told and (
-            served := [head for _, head in sorted(heads.items()) if head.status == Status.PUBLISHED]
-        ):
-            self._tell(name, self._load([served[-1].attempt_id]))  # or its planned checks would show as skipped
+        if name not in self._told and name in self._confirmed:
+            self._tell(name, self._load([self._confirmed[name]]))  # or its planned checks would show as skipped
         failures = {
             result.check_name: result
             for attempt, target in self._with_targets(name, self._load([head.attempt_id for head in held]))

@@ -1,6 +1,8 @@
+import ctypes
 import os
 import resource
 import signal
+import subprocess
 import uuid
 
 import duckdb
@@ -126,5 +128,28 @@ def test_a_disk_that_fills_up_gives_a_message_and_loses_nothing(project):
     output = process.communicate()[0]
 
     assert (process.returncode, "File too large" in output, "Traceback" in output) == (1, True, False), output
+    assert project.served("orders") == {DAY: 2}
+    assert project.build() == {"orders": {"built": 1}}
+
+
+@pytest.mark.parametrize("locked", [".fullcount/store", ".fullcount"])
+def test_a_read_only_store_gives_a_message_and_is_still_served(project, locked):
+    project.declare(feeds={"orders": daily_feed()})
+    project.deliver(DAY, 2)
+    project.call("run")
+    project.deliver(DAY, 3)
+
+    def obey_permissions_even_as_root():
+        if os.geteuid() == 0:
+            drop_from_bounding_set, override_permissions = 24, 1
+            assert ctypes.CDLL(None).prctl(drop_from_bounding_set, override_permissions, 0, 0, 0) == 0
+
+    subprocess.run(["chmod", "-R", "a-w", project.root / locked], check=True)
+    process = project.spawn("run", preexec_fn=obey_permissions_even_as_root)
+    output = process.communicate()[0]
+    subprocess.run(["chmod", "-R", "u+w", project.root / locked], check=True)
+
+    assert (process.returncode, "Traceback" in output) == (1, False), output
+    assert "Permission denied" in output or "readonly" in output
     assert project.served("orders") == {DAY: 2}
     assert project.build() == {"orders": {"built": 1}}
