@@ -1,5 +1,7 @@
 """Branch edges: gather the evidence that a condition names, and choose the path."""
 
+import json
+import math
 from collections import Counter
 from decimal import Decimal
 from typing import Any
@@ -43,7 +45,9 @@ class Brancher:
 
     def identity(self, pins: dict[str, list[Pin]]) -> str:
         """Equal identities give equal rulings, so an unchanged branch is not evaluated again."""
-        served = [self._heads[pin.asset][pin.partition].served_content for found in pins.values() for pin in found]
+        # These figures belong to an attempt, and can change while the rows stay the same.
+        counted = {term.asset for term in self._branch.predicate.terms if not term.aggregate and term.name != "rows"}
+        served = [self._heads[name][pin.partition].served_id for name in sorted(counted) for pin in pins[name]]
         return digest_of([self._branch.model_dump(), pins, served])
 
     def rule(self, pins: dict[str, list[Pin]]) -> Ruling:
@@ -52,7 +56,7 @@ class Brancher:
         outcome = branch.predicate.evaluate(values)
         evidence = {
             "predicate": branch.condition,
-            "inputs": {str(term): value if value == value else "NaN" for term, value in values.items()},
+            "inputs": {str(term): _storable(value) for term, value in values.items()},
             "outcome": OUTCOMES[outcome],
             "path": branch.path(outcome).value,
         }
@@ -90,6 +94,11 @@ def outcome_counts(site: Site, asset: str) -> Counter[str]:
         site.ledger, [h.attempt_id for h in heads_of(site.ledger, asset).values()]
     )
     return Counter(attempt.evidence[BRANCH]["outcome"] for attempt in newest.values() if BRANCH in attempt.evidence)
+
+
+def _storable(value: Any) -> Any:
+    """JSON has no NaN or infinity. What came back from the ledger as null would look like news at every tick."""
+    return json.dumps(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def _note(branch: Branch, outcome: bool | None, values: dict[Term, Any]) -> str:

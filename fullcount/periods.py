@@ -44,7 +44,7 @@ class Calendar:
     def period_of(self, key: str) -> int:
         if self.cadence is Cadence.HOUR:
             return self.period_at(interval_of(key, self.zone).start)
-        return self._period_of_day(date.fromisoformat(key))
+        return self._period_of_day(date.fromisoformat(key[: len("2025-03-05")]))
 
     def key(self, period: int) -> str:
         if self.cadence is not Cadence.HOUR:

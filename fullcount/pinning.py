@@ -96,9 +96,9 @@ class Pinner:
         if item.last:
             stop = calendar.overlapping(interval_of(item.last, calendar.zone)).stop
         else:
-            served = (key for key, head in self._heads[item.asset].items() if head.served_id and key)
-            newest = max(served, default=None)
-            stop = min(calendar.period_of(newest) + 1, span.periods.stop) if newest else span.periods.start
+            heads = self._heads[item.asset]
+            newest = next((key for key in reversed(span.keys) if key in heads and heads[key].served_id), None)
+            stop = calendar.period_of(newest) + 1 if newest else span.periods.start
             if isinstance(model, Model) and model.retrain:
                 steps = Calendar(model.retrain, calendar.zone)
                 stop = calendar.period_at(steps.start(steps.period_at(calendar.start(stop))))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from fullcount.errors import UsageError
 from fullcount.inbox import Delivered, Listing, list_files
-from fullcount.ledger.attempts import key_ranges
+from fullcount.ledger.attempts import heads_of, key_ranges
 from fullcount.periods import UNPARTITIONED, Cadence, Calendar, Interval, interval_of
 from fullcount.project.feed import Feed
 from fullcount.project.graph import Asset
@@ -108,7 +108,7 @@ class Timeline:
             else:
                 dated.append((moment, file))
         # A partition stays one after its file is deleted.
-        on_record = [interval_of(key, zone).start for key in self._on_record.get(name, ()) if key]
+        on_record = [interval_of(key, zone).start for key in self._ends_on_record(name)]
         moments = [*on_record, *(moment for moment, _ in dated)]
         start = interval_of(feed.start, zone).start if feed.start else min(moments, default=self.now)
         first_week = on_record[0] if on_record and not feed.start else start
@@ -123,6 +123,13 @@ class Timeline:
             if (period := calendar.period_at(moment)) in span.periods:
                 files.setdefault(calendar.key(period), []).append(file)
         return Deliveries(span, _with_data(files), listing.notices)
+
+    def _ends_on_record(self, name: str) -> list[str]:
+        ends = list(self._on_record.get(name, ()))
+        if UNPARTITIONED in ends:  # it once had no partitions, and that key hides the first
+            keys = sorted(filter(None, heads_of(self.site.ledger, name)))
+            return keys[:1] + keys[-1:]
+        return ends
 
     def _derived_span(self, asset: Asset, cadence: Cadence) -> Span:
         """Return the periods for which every input has a whole window."""

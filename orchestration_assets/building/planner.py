@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +16,19 @@ from fullcount.ledger.attempts import all_heads, attempts_by_id, heads_of, last_
 from fullcount.pinning import Pinner, Unready
 from fullcount.project.feed import Feed
 from fullcount.project.graph import Asset
-from fullcount.records import Attempt, Head, Pinned, Source, Status
+from fullcount.records import Attempt, Head, Pin, Pinned, Source, Status
 from fullcount.site import Site
 from fullcount.timeline import Timeline
 from fullcount.withdrawal import withdrawals
 from fullcount.wording import label
+from orchestration_assets.building.outdated import NO_PARTITION, lost_inputs, strays_among
 from orchestration_assets.building.reuse import choose_work
 from orchestration_assets.building.sources import SourcePinner
 from orchestration_assets.building.steps import Action, Request, Step
 from orchestration_assets.tasks.recipe import Recipe
 from orchestration_assets.tasks.recipes import recipe_of
+
+_CADENCE = "cadence"
 
 
 class Planner:
@@ -32,6 +36,9 @@ class Planner:
         self.asset = asset
         # Its own heads first: whoever publishes from newer inputs after this also moves the head.
         self.heads = heads_of(site.ledger, asset.name)
+        self._strays = strays_among(self.heads, timeline, asset)
+        for key in self._strays:
+            del self.heads[key]  # they are no history to judge the others by
         self.input_heads = all_heads(site.ledger, asset.parents)
         self.pinner = Pinner(asset, timeline, self.input_heads, site.ledger)
         self._site, self._timeline, self._request, self._run_id = site, timeline, request, run_id
@@ -48,7 +55,8 @@ class Planner:
         return self._recipe
 
     def requested(self) -> list[str]:
-        return self._timeline.keys(self.asset.name, self._request.start, self._request.end)
+        """Strays go with any range, or a month would be served beside its own days."""
+        return [*sorted(self._strays), *self._timeline.keys(self.asset.name, self._request.start, self._request.end)]
 
     def has_settled(self, key: str) -> bool:
         return not (self._sources and self._sources.unsettled(self._timeline.deliveries(self.asset.name).files[key]))
@@ -57,6 +65,10 @@ class Planner:
         steps = [self._step(key, force) for key in keys]
         if self._sources:
             self._sources.save()
+        waiting = (step.head for step in steps if step.action is Action.WAIT and step.head)
+        if lost := lost_inputs(self._site, self.asset, waiting, self.input_heads):
+            absent = {key: self._note(key, Ruling({}, Status.ABSENT, note)) for key, note in lost.items()}
+            steps = [absent.get(step.partition, step) for step in steps]
         return choose_work(self._site, self.asset, steps, force or self._is_never_reused)
 
     @cached_property
@@ -75,8 +87,14 @@ class Planner:
         return blocked_by_lateness(self._site, self._timeline, self.asset)
 
     @cached_property
+    def _parts(self) -> dict[str, str]:
+        """A day, a week and a month can have the same partition key."""
+        return self.recipe.parts | ({_CADENCE: self.asset.cadence.value} if self.asset.cadence else {})
+
+    @cached_property
     def _digests(self) -> tuple[str, str]:
-        return digest_of(self.recipe.parts), digest_of(self.recipe.checks)
+        """The cadence is among the checks too, so that it counts for a partition whose files are gone."""
+        return digest_of(self._parts), digest_of([self.recipe.checks, self.asset.cadence])
 
     @cached_property
     def _unpublished(self) -> dict[str, Attempt]:
@@ -84,6 +102,8 @@ class Planner:
         return {attempt.partition: attempt for attempt in attempts_by_id(self._site.ledger, ids).values()}
 
     def _step(self, key: str, force: bool) -> Step:
+        if key in self._strays:
+            return replace(self._note(key, Ruling({}, Status.ABSENT, NO_PARTITION)), head=self._strays[key])
         head = self.heads.get(key)
         try:
             found = self._pin(key)
@@ -131,15 +151,13 @@ class Planner:
         evidence = self._brancher.pin(key) if self._brancher else None
         if isinstance(evidence, Unready):
             return Step(key, head, Action.WAIT, why=evidence.reason)
-        # The first half is for the checks. The second says when the branch must be evaluated again.
-        audit_key = digest_of_text(checks)[:32]
-        audit_key += self._brancher.identity(evidence)[:32] if self._brancher and evidence else ""
+        audit_key = self._audit_key(checks, evidence)
         computation = digest_of_text(f"{code} {key} {parts}")
         if head and (head.key, head.audit_key) == (computation, audit_key) and not force and self._is_settled(head):
             return Step(key, head, Action.KEEP)
         draft = self._draft(key, key=computation, audit_key=audit_key, inputs=inputs, sources=sources)
-        draft = replace(draft, key_parts=parts | self.recipe.parts)
-        if damaged := self._damaged_input(inputs):
+        draft = replace(draft, key_parts=parts | self._parts)
+        if damaged := self._damaged_input(chain(*(pinned.pins for pinned in inputs), *(evidence or {}).values())):
             return self._note(key, Ruling({}, Status.FAILED, damaged), replace(draft, key=""))
         ruling = self._brancher.rule(evidence) if self._brancher and evidence else Ruling({})
         if not ruling.status and self._controls:
@@ -161,27 +179,45 @@ class Planner:
 
     def _without_files(self, head: Head) -> Step:
         """A file that is deleted unpublishes nothing: its last result stands, and can be checked and judged again."""
-        key, audit_key = head.partition, digest_of_text(self._digests[1])[:32]
+        key = head.partition
         if head.served_artifact and not self._site.store.holds(head.served_artifact):
             note = "Its stored data is missing or damaged, and its files are gone. Put them back, or `retract` it."
             return self._note(key, Ruling({}, Status.FAILED, note))
-        if head.status == Status.PUBLISHED and head.audit_key[:32] == audit_key:
+        evidence = self._brancher.pin(key) if self._brancher else None
+        if isinstance(evidence, Unready):
+            return Step(key, head, Action.WAIT, why=evidence.reason)
+        audit_key = self._audit_key(self._digests[1], evidence)
+        if head.audit_key == audit_key and (head.status == Status.PUBLISHED or self._is_settled(head)):
             return Step(key, head, Action.KEEP)
         stored = (
             self._unpublished[key] if head.status == Status.HELD else last_published(self._site.ledger, head.asset, key)
         )
+        if stored and stored.key_parts.get(_CADENCE) != self._parts.get(_CADENCE):
+            note = "It was read under another `every`, and its files are gone. Put them back."
+            return self._note(key, Ruling({}, Status.ABSENT, note))
         if not (stored and stored.result.artifact and self._site.store.holds(stored.result.artifact.name)):
-            if head.status == Status.ABSENT:  # its withdrawal was undone
+            if head.status == Status.ABSENT and not head.key:  # its withdrawal was undone
                 return self._note(key, Ruling({}, Status.WAITING, "No file has arrived."))
             return Step(key, head, Action.KEEP)
         draft = self._draft(
             key, key=stored.key, audit_key=audit_key, sources=stored.sources, key_parts=stored.key_parts
         )
-        action = Action.JUDGE if stored.audit_key[:32] == audit_key else Action.REAUDIT
-        return Step(key, head, action, draft, stored, "its checks changed" if action is Action.REAUDIT else "")
+        if damaged := self._damaged_input(chain(*(evidence or {}).values())):
+            return self._note(key, Ruling({}, Status.FAILED, damaged))
+        ruling = self._brancher.rule(evidence) if self._brancher and evidence else Ruling({})
+        if ruling.status:
+            return self._note(key, ruling, draft)
+        action = Action.JUDGE if stored.audit_key[:32] == audit_key[:32] else Action.REAUDIT
+        why = "its checks changed" if action is Action.REAUDIT else ""
+        return Step(key, head, action, replace(draft, evidence=ruling.evidence), stored, why)
 
-    def _damaged_input(self, inputs: tuple[Pinned, ...]) -> str | None:
-        for pin in (pin for pinned in inputs for pin in pinned.pins):
+    def _audit_key(self, checks: str, evidence: dict[str, list[Pin]] | None) -> str:
+        """The first half is for the checks. The second says when the branch must be evaluated again."""
+        branch = self._brancher.identity(evidence) if self._brancher and evidence else ""
+        return digest_of_text(checks)[:32] + branch[:32]
+
+    def _damaged_input(self, pins: Iterable[Pin]) -> str | None:
+        for pin in pins:
             if pin.artifact not in self._whole:
                 self._whole[pin.artifact] = self._site.store.holds(pin.artifact)
             if not self._whole[pin.artifact]:

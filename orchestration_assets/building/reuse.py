@@ -19,7 +19,12 @@ def choose_work(site: Site, asset: Asset, steps: list[Step], force: bool) -> lis
     if force or not due:
         why = "it was forced" if asset.spec.is_reusable else "it is declared as not reusable"
         return [replace(step, why=why) if step.partition in due else step for step in steps]
-    keys = {key: step.draft.key for key, step in due.items() if step.head and step.draft}
+    keys = {
+        key: step.draft.key
+        for key, step in due.items()
+        # What read the clock may stay as it is, but does not come back from the past.
+        if step.head and step.draft and (asset.spec.is_reusable or step.head.key == step.draft.key)
+    }
     # That an effect was applied once says nothing of the outside system after other effects.
     stored = attempts_with_keys(site.ledger, asset.name, keys) if asset.kind is not Kind.EFFECT else {}
     scans = scans_of(site.ledger, asset.name, due) if asset.kind is Kind.FEED else {}
@@ -66,5 +71,5 @@ def why_built(draft: Attempt, before: Attempt | None) -> str:
 
 
 def _change(part: str, old: str, new: str) -> str:
-    is_readable = part.startswith(("library ", "seed", "time zone", "function"))
+    is_readable = part.startswith(("library ", "seed", "time zone", "cadence", "function"))
     return f"{part} changed from {old} to {new}" if is_readable else f"{part} changed"

@@ -61,7 +61,7 @@ def run_query(
         if unknown := [name for name in parameters_in(query) if name not in known]:
             raise FullcountError(f"{origin}: ${unknown[0]} is not a parameter. {suggestion(unknown[0], known)}")
         if Use.RANDOM in spec.uses:
-            cursor.execute("SELECT setseed(?)", [spec.seed / 2**31])
+            cursor.execute("SELECT setseed(?)", [spec.seed / 2**31]).fetchall()
         values: dict[str, Any] = {name: known[name] for name in parameters_in(query)}
         reader = cursor.sql(query, params=values or None).to_arrow_reader(_BATCH_ROWS)
         yield reader.schema.empty_table()
