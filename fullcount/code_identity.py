@@ -1,8 +1,7 @@
 """The code and the libraries that decide a result, found without running anything."""
 
-import ast
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 from fullcount import __version__
 from fullcount.digests import digest_of_file, digest_of_text
 from fullcount.errors import FullcountError
+from fullcount.imports import hands_out_code, imported_names, sources_of
 
 
 def text_of(root: Path, setting: str) -> str:
@@ -34,18 +34,17 @@ def python_parts(root: Path, reference: str) -> dict[str, str]:
     file = reference.rpartition(":")[0]
     if not (root / file).is_file():
         raise FullcountError(f"{file} does not exist in {root}.")
-    parts, libraries = {"function": reference}, set()
-    waiting, seen = [root / file], set()
-    while waiting:
-        path = waiting.pop()
-        if path in seen:
-            continue
-        seen.add(path)
-        parts[f"code {path.relative_to(root) if path.is_relative_to(root) else path}"] = digest_of_file(path)
-        for folder, name in _imports(root, path):
-            waiting += _module_files(folder, name)
-            libraries.add(name.partition(".")[0])
-    return parts | library_parts(sorted(libraries - sys.stdlib_module_names - {""}))
+    sources = sources_of(root, file)
+    libraries = {name.partition(".")[0] for tree in sources.values() for _, name in imported_names(tree)}
+    code = {f"code {p.relative_to(root) if p.is_relative_to(root) else p}": digest_of_file(p) for p in sources}
+    return {"function": reference} | code | library_parts(sorted(libraries - sys.stdlib_module_names - {""}))
+
+
+def saved_code_parts(root: Path, reference: str) -> dict[str, str]:
+    """Return the code that a model from this function may run. Its file only names classes and functions."""
+    if not any(map(hands_out_code, sources_of(root, reference.rpartition(":")[0]).values())):
+        return {}
+    return {part: digest for part, digest in python_parts(root, reference).items() if part != "function"}
 
 
 def library_parts(modules: Iterable[str]) -> dict[str, str]:
@@ -66,26 +65,3 @@ def _version_of(module: str) -> str | None:
             if any(start in files for start in starts):
                 return distribution.version
         return None
-
-
-def _imports(root: Path, path: Path) -> Iterator[tuple[Path, str]]:
-    """Yield each name that a file may import, with the folder that the name starts from."""
-    try:
-        tree = ast.parse(path.read_bytes())
-    except (SyntaxError, ValueError):
-        return  # running the file reports it, with its line
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from ((root, alias.name) for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            folder = path.parents[node.level - 1] if node.level else root
-            yield from ((folder, f"{node.module or ''}.{alias.name}".lstrip(".")) for alias in node.names)
-        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("import_module", "__import__")):
-            names = (arg.value for arg in node.args[:1] if isinstance(arg, ast.Constant))
-            yield from ((root, name) for name in names if isinstance(name, str))
-
-
-def _module_files(folder: Path, name: str) -> Iterator[Path]:
-    for part in name.split("."):
-        folder /= part
-        yield from (path for path in (folder / "__init__.py", folder.with_name(f"{part}.py")) if path.is_file())

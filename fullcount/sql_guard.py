@@ -14,7 +14,13 @@ FILE_ADVICE = "A task sees only its inputs: declare the file as a feed, and add 
 _CLOCK_WORDS = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
 _CLOCK_CALLS = re.compile(r"now|today|ago|(get_)?current_(local)?time(stamp)?|transaction_timestamp|uuidv7")
 _RANDOM_CALLS = re.compile(r"random|uuid|uuidv4|gen_random_uuid")
-_FILE_CALLS = re.compile(r"read_\w+|parquet_\w+|\w+_scan|glob|sniff_csv|query|getenv")
+_FILE_CALLS = re.compile(
+    r"read_\w+|parquet_\w+|(arrow|delta|iceberg|mysql|postgres|sqlite)_scan|glob|sniff_csv|query|getenv"
+)
+_SAMPLE = re.compile(
+    r"((?P<before>[a-z]+) \( )?\S+ (?P<share>% |percent )?(rows )?(?(before)\) )"
+    r"(\( (?P<after>\w+) (?P<seed>, \S+ )?\) )?(?P<repeatable>repeatable )?"
+)
 _ADVICE = {
     Use.CLOCK: "reads the clock. Use $partition_date, $partition_start or $partition_end; "
     "or declare `uses: [clock]`, and it is never reused",
@@ -32,6 +38,13 @@ def refuse_hidden_reads(query: str, uses: tuple[Use, ...], origin: str) -> None:
             raise FullcountError(f"{origin} line {line}: {name}() reads outside the task. {FILE_ADVICE}")
         if word == ";" and following not in ("", ";"):
             raise FullcountError(f"{origin} line {line}: only one query is allowed. Join the steps with WITH.")
+    for line, sample in _unseeded_samples(tokens):
+        # DuckDB's `setseed` reaches only reservoirs, which are the default for a number of rows.
+        if (sample["before"] or sample["after"] or ("system" if sample["share"] else "reservoir")) != "reservoir":
+            message = "this sample differs at each run. Give it a seed, as in USING SAMPLE 10% (bernoulli, 1)"
+            raise FullcountError(f"{origin} line {line}: {message}.")
+        if Use.RANDOM not in uses:
+            raise FullcountError(f"{origin} line {line}: a sample {_ADVICE[Use.RANDOM]}.")
     for line, word, use in _undeclared(tokens):
         if use not in uses:
             raise FullcountError(f"{origin} line {line}: {word} {_ADVICE[use]}.")
@@ -54,12 +67,17 @@ def _undeclared(tokens: list[tuple[int, str]]) -> Iterator[tuple[int, str, Use]]
             yield line, name, Use.CLOCK
         elif is_call and name == "age" and _has_one_argument(words[at + 1 :]):
             yield line, "age() with one argument", Use.CLOCK
-        elif (
-            (is_call and _RANDOM_CALLS.fullmatch(name))
-            or word == "tablesample"
-            or words[at - 1 : at + 1] == ["using", "sample"]
-        ):
+        elif is_call and _RANDOM_CALLS.fullmatch(name):
             yield line, name, Use.RANDOM
+
+
+def _unseeded_samples(tokens: list[tuple[int, str]]) -> Iterator[tuple[int, re.Match[str]]]:
+    words = [word for _, word in tokens]
+    for at, (line, word) in enumerate(tokens):
+        if word == "tablesample" or words[at - 1 : at + 1] == ["using", "sample"]:
+            sample = _SAMPLE.match(" ".join([*words[at + 1 :], ""]))
+            if sample and not (sample["seed"] or sample["repeatable"]):
+                yield line, sample
 
 
 def _has_one_argument(words: list[str]) -> bool:

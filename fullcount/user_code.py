@@ -21,6 +21,14 @@ def make_importable(root: Path) -> None:
         importlib.invalidate_caches()
 
 
+def forget_modules(root: Path) -> None:
+    """Have the project's modules run again when they are next imported."""
+    for name, module in list(sys.modules.items()):
+        path = Path(getattr(module, "__dict__", {}).get("__file__") or "")
+        if path.is_relative_to(root) and "site-packages" not in path.parts and name.split(".")[0] not in OUR_PACKAGES:
+            del sys.modules[name]
+
+
 def load(root: Path, reference: str) -> Any:
     """Return what `file.py:name` refers to."""
     file, _, name = reference.rpartition(":")

@@ -158,3 +158,25 @@ def test_a_dataset_can_be_run_alone_from_its_stored_inputs(project):
     file.unlink()
 
     assert project.json("run", "copy") == {"copy": {"built": 1, "reused": 0, "held": 0, "failed": 0}}
+
+
+@pytest.mark.parametrize(
+    ("value", "fix"), [("INTERVAL 1 HOUR", "epoch(v)"), ("'10:00+02'::TIMETZ", "VARCHAR"), ("1::BIGNUM", "VARCHAR")]
+)
+def test_a_value_that_cannot_be_stored_as_it_is_is_refused_with_the_fix(project, value, fix):
+    declare(project, out={"sql": f"SELECT {value} AS v", "inputs": ["orders"]})
+    project.deliver(DAY, 1)
+
+    project.build()
+
+    assert fix in project.reasons("out", DAY)
+
+
+def test_a_declared_decimal_may_pass_64_bits(project):
+    columns = {"v": {"type": "decimal", "scale": 0}}
+    declare(project, out={"sql": f"SELECT {10**24}::HUGEINT AS v", "inputs": ["orders"], "columns": columns})
+    project.deliver(DAY, 1)
+
+    project.build()
+
+    assert project.query("SELECT v FROM out") == [(10**24,)]

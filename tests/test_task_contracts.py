@@ -29,6 +29,8 @@ def with_function(project, body, **dataset):
         ("FROM orders WHERE current_date > DATE '2020-01-01'", "`uses: [clock]`"),
         ("SELECT random() AS r", "Declare `uses: [random]`"),
         ("FROM orders USING SAMPLE 1", "Declare `uses: [random]`"),
+        ("FROM orders USING SAMPLE 2.5%", "Give it a seed"),
+        ("FROM orders TABLESAMPLE bernoulli(50 PERCENT)", "Give it a seed"),
         ("SELECT $partiton AS p", "Did you mean `partition`?"),
         ("CREATE TABLE t AS SELECT 1; FROM t", "only one query"),
         ("COPY orders TO 'x.csv'", "must be a query"),
@@ -47,12 +49,27 @@ def test_words_in_strings_comments_and_names_are_no_hidden_reads(project):
     assert project.build()["out"] == {"built": 1}
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "FROM orders USING SAMPLE 100% (bernoulli, 1)",
+        "FROM orders TABLESAMPLE reservoir(1 ROWS) REPEATABLE (1)",
+        "WITH last_scan(n) AS (SELECT 1) FROM last_scan",
+    ],
+)
+def test_sql_that_hides_nothing_is_not_refused(project, sql):
+    with_dataset(project, sql=sql)
+
+    assert project.build()["out"] == {"built": 1}
+
+
 def test_declared_random_numbers_follow_the_seed_and_a_declared_clock_is_never_reused(project):
-    with_dataset(project, sql="SELECT random() AS r", uses=["random"])
-    project.build()
-    first = project.query("FROM out")
-    project.build(force=True)
-    assert project.query("FROM out") == first
+    draws = []
+    for seed in (1, 1, 2):
+        with_dataset(project, sql="SELECT random(), range FROM range(999) USING SAMPLE 1", uses=["random"], seed=seed)
+        assert project.build(force=True)["out"] == {"built": 1}
+        draws += project.query("FROM out")
+    assert draws[0] == draws[1] != draws[2]
 
     with_dataset(project, sql="SELECT now() AS t", uses=["clock"])
     project.build()
@@ -77,6 +94,19 @@ def test_python_that_reads_an_undeclared_file_fails_even_if_it_catches_the_error
     project.write("rate.txt", "3")
     project.build()
     assert project.query("SELECT DISTINCT rate FROM out") == [(3,)]
+
+
+def test_a_file_that_a_module_read_for_one_task_is_not_passed_on_to_another(project):
+    project.write("rate.txt", "2")
+    project.write("steps.py", "RATE = open('rate.txt').read()\ndef out(orders):\n    return orders.assign(rate=RATE)\n")
+    step = {"python": "steps.py:out", "inputs": ["orders"]}
+    datasets = {"declared": step | {"reads": ["rate.txt"]}, "hidden": step}
+    project.declare(workers=1, feeds={"orders": daily_feed()}, datasets=datasets)
+    project.deliver(DAY, 1)
+
+    counts = project.build()
+
+    assert (counts["declared"], counts["hidden"]) == ({"built": 1}, {"failed": 1})
 
 
 def test_python_that_uses_the_network_undeclared_fails(project):

@@ -14,6 +14,7 @@ def job_parts(root: Path, job: Job) -> dict[str, str]:
     for before, argument in zip(("", *job.command), job.command, strict=False):
         module = argument.replace(".", "/")
         names = [f"{module}.py", f"{module}/__main__.py"] if before == "-m" else [argument, argument.partition("=")[2]]
+        names += argument.split() if before == "-c" else []  # a line for a shell
         # Unlike Path, os.path takes any text, however long, for a name that is not a file.
         for name in (name for name in names if not name.startswith("/") and os.path.isfile(root / name)):  # noqa: PTH113
             is_python = name.endswith(".py")

@@ -1,5 +1,6 @@
 """Call one of the user's functions."""
 
+import copy
 import inspect
 import random
 from typing import Any
@@ -16,12 +17,12 @@ from orchestration_assets.tasks.parameters import parameters_of
 
 def call(assignment: Assignment, spec: Computed, reference: str, *arguments: Any, **inputs: Any) -> Any:
     """Besides its inputs, the function gets each parameter that its signature names."""
-    random.seed(spec.seed)
-    np.random.seed(spec.seed)
+    _seed(spec.seed)
     with only_declared_reads(assignment.root, spec.reads, Use.NETWORK in spec.uses):
         function = load(assignment.root, reference)
+        _seed(spec.seed)  # again, since only a worker's first task runs the module, which may draw numbers
         signature = inspect.signature(function)
-        known = parameters_of(assignment, spec)
+        known = copy.deepcopy(parameters_of(assignment, spec))  # the next partition gets the same lists
         keywords = {name: value for name, value in known.items() if name in signature.parameters} | inputs
         try:
             signature.bind(*arguments, **keywords)
@@ -31,3 +32,8 @@ def call(assignment: Assignment, spec: Computed, reference: str, *arguments: Any
                 f"{reference} cannot be called: {error}. It gets {given}, and may ask for {', '.join(known)}."
             ) from None
         return function(*arguments, **keywords)
+
+
+def _seed(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed)

@@ -8,8 +8,10 @@ from fullcount.assignment import Assignment
 from fullcount.digests import digest_of, digest_of_file
 from fullcount.errors import FullcountError
 from fullcount.records import Result
+from fullcount.user_code import forget_modules
 
 Spec = TypeVar("Spec", covariant=True)
+_files_read: set[str] = set()  # declared by the tasks that this worker's modules have served
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Recipe(Generic[Spec]):
 def perform(recipe: Recipe[Any], assignment: Assignment, stored: Result | None) -> tuple[Result, bool]:
     """Run in a worker. Return the result, and whether it had to be computed."""
     module = importlib.import_module(recipe.module_path)
+    if "function" in recipe.parts:
+        _start_afresh_for_other_files(recipe, assignment)
     result = module.reaudit(recipe, assignment, stored) if stored and hasattr(module, "reaudit") else None
     was_computed = result is None
     result = result or module.compute(recipe, assignment)
@@ -42,3 +46,12 @@ def perform(recipe: Recipe[Any], assignment: Assignment, stored: Result | None) 
         if is_read_by_the_task and digest_of_file(assignment.root / file) != digest:
             raise FullcountError(f"{file} was changed during the run. Run again.")
     return result, was_computed
+
+
+def _start_afresh_for_other_files(recipe: Recipe[Any], assignment: Assignment) -> None:
+    """A module may have kept what it read for an earlier task, and the guard sees only files that are opened."""
+    files = {f"{part} {digest}" for part, digest in recipe.parts.items() if part.startswith("read ")}
+    if not _files_read <= files:
+        forget_modules(assignment.root)
+        _files_read.clear()
+    _files_read.update(files)

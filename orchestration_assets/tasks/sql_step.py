@@ -20,6 +20,7 @@ from fullcount.sql_guard import FILE_ADVICE, parameters_in, refuse_hidden_reads
 from orchestration_assets.tasks.parameters import parameters_of
 
 _BATCH_ROWS = 61_440
+_ALTERED_BY_ARROW = ("bit", "bignum", "time with time zone", "union")
 
 
 @cache
@@ -63,7 +64,13 @@ def run_query(
         if Use.RANDOM in spec.uses:
             cursor.execute("SELECT setseed(?)", [spec.seed / 2**31]).fetchall()
         values: dict[str, Any] = {name: known[name] for name in parameters_in(query)}
-        reader = cursor.sql(query, params=values or None).to_arrow_reader(_BATCH_ROWS)
+        relation = cursor.sql(query, params=values or None)
+        for name, kind in zip(relation.columns, relation.types, strict=True):
+            if kind.id in _ALTERED_BY_ARROW:
+                raise FullcountError(
+                    f"{origin}: column {name} is a {kind}, which cannot be stored. Cast it to VARCHAR."
+                )
+        reader = relation.to_arrow_reader(_BATCH_ROWS)
         yield reader.schema.empty_table()
         for batch in reader:
             yield pa.Table.from_batches([batch])

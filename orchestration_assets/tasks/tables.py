@@ -72,13 +72,18 @@ def _plain(table: pa.Table, declared: Tabular) -> pa.Table:
         raise BadInput(f"The result lacks {listed(lacking)}. It has {listed(list(columns), 12)}.")
     if not columns:
         raise BadInput("The result has no columns.")
-    return pa.table({name: _plain_column(name, column) for name, column in columns.items()})
+    return pa.table({name: _plain_column(name, column, name in declared.columns) for name, column in columns.items()})
 
 
-def _plain_column(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _plain_column(name: str, column: pa.ChunkedArray, is_declared: bool) -> pa.ChunkedArray:
     kind = column.type
     if pa.types.is_dictionary(kind):
-        return _plain_column(name, column.cast(kind.value_type))
+        return _plain_column(name, column.cast(kind.value_type), is_declared)
+    if pa.types.is_duration(kind) or pa.types.is_interval(kind):  # Parquet would keep a bare count of some unit
+        raise BadInput(
+            f"Column {name} is a length of time, which cannot be stored with its unit. "
+            f"Make it a number: epoch({name}) in SQL, or .dt.total_seconds() in pandas."
+        )
     if pa.types.is_large_string(kind) or pa.types.is_string_view(kind):
         return column.cast(pa.string())
     if pa.types.is_timestamp(kind) and kind.tz:
@@ -87,5 +92,7 @@ def _plain_column(name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
         try:
             return column.cast(pa.int64())
         except pa.ArrowInvalid:
-            raise BadInput(f"Column {name} has an integer beyond 64 bits. Cast it to DOUBLE or to text.") from None
+            if not is_declared:
+                message = f"Column {name} has an integer beyond 64 bits. Declare it as a decimal, or cast it to text."
+                raise BadInput(message) from None
     return column
