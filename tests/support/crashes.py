@@ -6,7 +6,10 @@ Each delivery of a day has a version on every row, and its own number of rows. S
 that is partial, doubled, mixed or older than one that it has seen.
 """
 
+import gc
+import importlib
 import os
+import pkgutil
 import random
 import signal
 import sys
@@ -14,6 +17,7 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import duckdb
 
@@ -21,7 +25,7 @@ from fullcount.ledger.attempts import all_heads
 from fullcount.project.loading import load_project
 from fullcount.querying import query
 from fullcount.site import open_site
-from orchestration_assets.runtime import in_process  # noqa: F401 - so that each fork starts at once
+from fullcount.workers import process, spawning
 from orchestration_assets.runtime.home import open_instance
 from support.projects import ScratchProject, daily_feed, days
 
@@ -54,9 +58,9 @@ PROJECT = {
 }
 # What is run, how often it is chosen, and the files whose change shows that its real work has begun.
 PHASES = {
-    "loading and publishing": (["run", "orders", "copy"], 70, "store"),
-    "releasing": (["run", "guess_release"], 12, "mlflow*"),
-    "clean-up": (["gc"], 18, "store"),
+    "loading and publishing": (["run", "orders", "copy"], 60, "store"),
+    "releasing": (["run", "guess_release"], 25, "mlflow*"),
+    "clean-up": (["gc"], 25, "store"),
 }
 SUMMARY = "SELECT _partition, min(version), max(version), count(*), count(DISTINCT id) FROM {} GROUP BY 1"
 
@@ -80,6 +84,45 @@ def forked(work):
 
 def status_of(pid):
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+
+class ForkedWorkers:
+    """Stands where the workers' interpreter is started, and forks instead. Kills then fall on work, not on imports."""
+
+    def __init__(self, command, **_):
+        lifeline, end = os.pipe()
+
+        def work():
+            os.setsid()
+            os.dup2(lifeline, 0)
+            kept = {0, 1, 2, *map(int, command[5:])}
+            for descriptor in set(range(256)) - kept:
+                os.closerange(descriptor, descriptor + 1)
+            sys.stdout = sys.stderr = sys.__stderr__
+            process.main(*command[4:])
+
+        self._pid, self.stdin = forked(work), os.fdopen(end, "wb")
+
+    def kill(self):
+        pass  # closing the pipe ends them
+
+    def wait(self):
+        pass
+
+
+def import_once():
+    for package in ("orchestration_assets.tasks", "orchestration_assets.runtime", "fullcount.registry"):
+        for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
+            if module.name != "celery_app":
+                importlib.import_module(f"{package}.{module.name}")
+    for module in (
+        "mlflow.pyfunc",
+        "mlflow.store.model_registry.sqlalchemy_store",
+        "mlflow.store.tracking.sqlalchemy_store",
+    ):
+        importlib.import_module(module)
+    spawning.subprocess = SimpleNamespace(Popen=ForkedWorkers, PIPE=None)
+    gc.freeze()
 
 
 class Campaign:
@@ -126,7 +169,7 @@ class Campaign:
         arguments, _, sign = PHASES[phase]
         self.deliver(self.chance.sample(DAYS[:-2], 8 if phase != "releasing" else 1))
         if phase == "releasing":
-            assert status_of(self.call("run", "+guess_evaluation")) == 0
+            assert status_of(self.call("run", "+guess_gates")) == 0
         elif phase == "clean-up":
             for number in range(300):  # what a crashed run leaves, long ago
                 os.utime(self.project.write(f".fullcount/store/{number:064x}.parquet", "x"), (0, 0))
@@ -134,11 +177,11 @@ class Campaign:
         ended = (0, 0)
         if self.chance.random() < 0.85:  # the rest fall into the start-up
             while self.changes(sign) == before and not (ended := os.waitpid(pid, os.WNOHANG))[0]:
-                time.sleep(0.002)
+                time.sleep(0.005)
         began = time.monotonic()
         deadline = began + self.chance.uniform(0, self.seconds.get(phase, 1))
         while not ended[0] and time.monotonic() < deadline:
-            time.sleep(0.001)
+            time.sleep(0.003)
             ended = os.waitpid(pid, os.WNOHANG)
         if not ended[0]:
             os.kill(pid, signal.SIGKILL)
@@ -193,11 +236,12 @@ class Campaign:
                     assert version >= newest.get((table, day), 0)
                     newest[table, day] = version
                 reads += 1
-            time.sleep(0.2)
+            time.sleep(0.3)
         self.project.write("reads", str(reads))
         return 0
 
 
 if __name__ == "__main__":
+    import_once()
     with tempfile.TemporaryDirectory() as folder:
         print(Campaign(Path(folder), int((sys.argv[2:] or [0])[0])).run(int(sys.argv[1])))
