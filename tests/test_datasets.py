@@ -180,3 +180,11 @@ def test_a_declared_decimal_may_pass_64_bits(project):
     project.build()
 
     assert project.query("SELECT v FROM out") == [(10**24,)]
+
+
+def test_nested_values_reach_json_exactly(project):
+    declare(project)
+
+    called = project.call("query", "SELECT {'a': 12345678901234567.89, 'b': ['nan'::DOUBLE]} AS v", "--json")
+
+    assert called.out.strip() == '[{"v": {"a": 12345678901234567.89, "b": ["nan"]}}]'

@@ -96,3 +96,15 @@ def test_a_mistake_in_a_template_names_its_line(project, mistake):
 
     assert project.build()["sales"] == {"failed": 1}
     assert project.reasons("sales").startswith("sales.html.j2 line 2: ")
+
+
+def test_a_change_to_a_models_own_class_rebuilds_what_uses_the_model_though_its_file_is_equal(project):
+    with_model(project, train={"python": "own.py:train"}, evaluate={"python": "judge.py:evaluate", "window": 2})
+    project.write("judge.py", "def evaluate(model, rows):\n    return {'first': model.predict(rows)[0]}\n")
+    for answer in (1, 2):
+        own = f"class Guess:\n    def predict(self, rows):\n        return [{answer}] * len(rows)\n"
+        project.write("own.py", f"{own}def train(rows):\n    return Guess()\n")
+
+        project.build()
+
+        assert project.query("SELECT DISTINCT value FROM guess_evaluation") == [(answer,)]

@@ -51,6 +51,10 @@ def _print_objects(names: list[str], cursor: Any) -> None:
 
 def _json(value: Any) -> str:
     """`json` would round a decimal to a float, and write NaN, which is not JSON."""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_json, value))}]"
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{json.dumps(_plain(key))}: {_json(item)}' for key, item in value.items())}}}"
     if isinstance(value, Decimal):
         return f"{value:f}".rstrip("0").rstrip(".") if "." in f"{value:f}" else f"{value:f}"
     if isinstance(value, float) and not math.isfinite(value):
@@ -58,14 +62,8 @@ def _json(value: Any) -> str:
     return json.dumps(value, default=_plain)
 
 
-def _plain(value: Any) -> Any:
-    return (
-        value.isoformat()
-        if isinstance(value, date | time)
-        else float(value)
-        if isinstance(value, Decimal)
-        else str(value)
-    )
+def _plain(value: Any) -> str:
+    return value.isoformat() if isinstance(value, date | time) else str(value)
 
 
 def _distinct(names: list[str]) -> list[str]:

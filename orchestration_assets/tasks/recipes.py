@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from fullcount.code_identity import library_parts, python_parts, sql_of, text_of
+from fullcount.code_identity import library_parts, python_parts, saved_code_parts, sql_of, text_of
 from fullcount.digests import digest_of, digest_of_file, digest_of_text
 from fullcount.disk import replacing
 from fullcount.errors import FullcountError
@@ -50,6 +50,10 @@ def recipe_of(site: Site, asset: Asset) -> Recipe[Any]:
         "time zone": project.settings.timezone,
         "declared uses": digest_of([spec.uses, [(item.name, item.columns) for item in asset.inputs]]),
     } | _read_parts(project.root, spec.reads)
+    for item in asset.inputs:
+        parent = project.assets[item.asset]
+        if isinstance(parent.spec, Model) and (parent.kind is Kind.MODEL or item.champion):
+            parts |= saved_code_parts(project.root, parent.spec.train.python)
     if isinstance(spec, Dataset):
         return _dataset(project, spec, parts)
     if isinstance(spec, Model) and asset.kind is Kind.GATES:
@@ -107,7 +111,7 @@ def _report(project: Project, report: Report, parts: dict[str, str]) -> Recipe[R
         texts[report.template] = text_of(project.root, report.template)
         parts[f"template {report.template}"] = digest_of_text(texts[report.template])
     parts["title"] = digest_of([report.title, report.description])
-    parts["schema"] = digest_of([_shape(query) for query in report.queries.values()])
+    parts["schema"] = digest_of([(name, _shape(query)) for name, query in report.queries.items()])
     checks = {name: _checks(project, query) for name, query in report.queries.items()}
     return Recipe(
         MODULES[Kind.REPORT], report, parts | library_parts(["duckdb", "jinja2", "matplotlib"]), checks, texts
