@@ -39,7 +39,7 @@ def make_app(wanted: str | None = None) -> typer.Typer:
 
 def console() -> None:
     """The process's entry. Imports make many objects that all stay, so collecting among them is wasted."""
-    gc.set_threshold(100_000, 20, 20)
+    gc.set_threshold(500_000, 20, 20)
     try:
         main(sys.argv[1:])
     finally:
