@@ -26,7 +26,10 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Div: operator.truediv,
     ast.USub: operator.neg,
 }
-_HELP = "Compare figures like orders.rows or max(orders.amount), and join comparisons with and, or, not."
+_HELP = (
+    "Compare figures like orders.rows or max(orders.amount) with ==, !=, <, <=, > or >=, "
+    "and join comparisons with and, or, not, in lower case."
+)
 
 
 class Term(NamedTuple):

@@ -40,8 +40,10 @@ def _shares(site: Site, timeline: Timeline, launcher: Launcher, names: list[str]
     if not (shared and shared.broker):
         return []
     feeds = [name for name in names if name in project.settings.feeds]
+    # A feed with a branch may wait with nothing on record, and its files would then be shared out at every tick.
+    plain = (name for name in feeds if not project.assets[name].parents)
     new = max(
-        (sorted(timeline.deliveries(f).files.keys() - heads_of(site.ledger, f)) for f in feeds), key=len, default=[]
+        (sorted(timeline.deliveries(f).files.keys() - heads_of(site.ledger, f)) for f in plain), key=len, default=[]
     )
     size = shared.partitions_per_run
     partitioned = [name for name in names if project.assets[name].cadence or name in feeds]

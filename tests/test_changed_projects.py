@@ -1,5 +1,8 @@
 """What is served after the project file, or the standing of an input, has changed."""
 
+from dataclasses import replace
+from types import SimpleNamespace
+
 import pytest
 from support.projects import DAY, daily_feed, days
 
@@ -8,6 +11,8 @@ from fullcount.timeline import Timeline
 from orchestration_assets.building.forecast import survey
 from orchestration_assets.building.planner import Planner
 from orchestration_assets.building.steps import Action, Request
+from sensors.arrivals import _shares
+from sensors.runs import Launcher
 
 WEEK = days(7)
 COUNT = "SELECT count(*) AS n FROM orders"
@@ -162,3 +167,27 @@ def test_damaged_evidence_is_named(project):
 
     assert project.build("out") == {"out": {"failed": 1}}
     assert "Run orders first" in project.reasons("out")
+
+
+def test_the_sensor_does_not_bring_back_an_old_reading_of_the_clock(project):
+    declare(project, out={"sql": "SELECT now() AS t FROM orders", "inputs": ["orders"], "uses": ["clock"]})
+    for n in (1, 2):
+        project.deliver(DAY, f"id,n\na,{n}\n")
+        project.build()
+    project.deliver(DAY, "id,n\na,1\n")
+    project.build("orders")
+
+    with open_site(project.root) as site:
+        planner = Planner(site, Timeline(site), Request(("out",), eager=False), site.project.assets["out"])
+
+        assert [step.action for step in planner.plan([DAY])] == [Action.COMPUTE]
+
+
+@pytest.mark.parametrize(("edges", "shares"), [({}, 4), ({"when": "switch.rows > 0"}, 0)])
+def test_files_that_wait_for_evidence_are_not_shared_out_among_workers(week, edges, shares):
+    week.declare(feeds={"switch": {"files": "switch.csv", "columns": {"n": "integer"}}, "orders": daily_feed(**edges)})
+    with open_site(week.root) as site:
+        settings = site.project.settings.but(shared=SimpleNamespace(broker="set", partitions_per_run=2))
+        spread = replace(site, project=replace(site.project, settings=settings))
+
+        assert len(_shares(spread, Timeline(site), Launcher(site.project, "", "", {}), ["orders"])) == shares

@@ -188,3 +188,38 @@ def test_nested_values_reach_json_exactly(project):
     called = project.call("query", "SELECT {'a': 12345678901234567.89, 'b': ['nan'::DOUBLE]} AS v", "--json")
 
     assert called.out.strip() == '[{"v": {"a": 12345678901234567.89, "b": ["nan"]}}]'
+
+
+def test_a_new_key_that_respells_a_column_rebuilds_the_dataset(project):
+    out = {"sql": 'SELECT id AS "Order ID" FROM orders', "inputs": ["orders"]}
+    project.deliver(DAY, "id,n\na,1\n")
+    for settings in (out, out | {"key": ["order_id"]}):
+        declare(project, out=settings)
+        project.build()
+
+    assert project.query("SELECT order_id FROM out") == [("a",)]
+
+
+def test_an_input_column_that_does_not_exist_is_named(project):
+    declare(project, out={"sql": "FROM orders", "inputs": [{"asset": "orders", "columns": ["idd"]}]})
+    project.deliver(DAY, 1)
+
+    project.build()
+
+    assert project.reasons("out", DAY) == "Its input orders has no column `idd`. Did you mean `id`?"
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"sql": ""}, "exactly one of"),
+        ({"rows": {"at_least": "90%", "at_most": "50%"}}, "no result could pass"),
+        ({"retry": {"backoff": "99999999999999w"}}, "is too long"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused(project, settings, message):
+    declare(project, out={"sql": "FROM orders", "inputs": ["orders"]} | settings)
+
+    called = project.call("status")
+
+    assert (called.status, message in called.err) == (2, True)

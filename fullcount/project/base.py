@@ -15,6 +15,7 @@ from fullcount.periods import interval_of
 Location = tuple[str | int, ...]
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_MOST_DAYS = 100_000
 _AMOUNT = re.compile(r"\s*(\d+(?:\.\d+)?)\s*(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)")
 
 
@@ -59,7 +60,10 @@ def parse_duration(value: Any) -> timedelta:
     text = str(value).strip().lower()
     if text != "0" and (not text or _AMOUNT.sub("", text)):
         raise ValueError(f"`{value}` is not a length of time. Write it like 30s, 15m, 7h or 2d.")
-    return timedelta(seconds=sum(float(amount) * _UNITS[unit[0]] for amount, unit in _AMOUNT.findall(text)))
+    seconds = sum(float(amount) * _UNITS[unit[0]] for amount, unit in _AMOUNT.findall(text))
+    if seconds > _MOST_DAYS * _UNITS["d"]:
+        raise ValueError(f"`{value}` is too long. A length of time may be at most {_MOST_DAYS}d.")
+    return timedelta(seconds=seconds)
 
 
 def expand_variables(text: str) -> str:
@@ -73,13 +77,16 @@ def expand_variables(text: str) -> str:
     return re.sub(r"\$\{(\w+)\}", look_up, text)
 
 
-def _share(value: Any) -> float:
+def _ratio(value: Any) -> float:
     text = str(value).strip()
     try:
-        share = float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:
-        share = -1
-    if not 0 <= share <= 1:
+        raise ValueError(f"`{value}` is not a share. Write it like 0.02 or 2%.") from None
+
+
+def _share(value: Any) -> float:
+    if not 0 <= (share := _ratio(value)) <= 1:
         raise ValueError(f"`{value}` is not a share. Write it like 0.02 or 2%.")
     return share
 
@@ -134,6 +141,7 @@ def one_or_many(value: Any) -> Any:
 
 Duration = Annotated[timedelta, BeforeValidator(parse_duration)]
 Share = Annotated[float, BeforeValidator(_share)]
+Ratio = Annotated[float, BeforeValidator(_ratio)]
 Name = Annotated[str, AfterValidator(_name)]
 Key = Annotated[str, AfterValidator(_key)]
 Zone = Annotated[str, AfterValidator(_zone)]

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from fullcount.errors import suggestion
 from fullcount.periods import Cadence
-from fullcount.project.base import Mistake, Parameters, Reference, Section, Share, Texts, one_or_many
+from fullcount.project.base import Mistake, Parameters, Ratio, Reference, Section, Share, Texts, one_or_many
 from fullcount.project.columns import Tabular
 from fullcount.project.inputs import Inputs
 from fullcount.project.job import Job
@@ -19,7 +19,7 @@ class RowRule(Section):
 
     of: str | None = None  # default: the first input
     at_least: Share = 0
-    at_most: float | None = Field(default=None, gt=0)
+    at_most: Ratio | None = Field(default=None, gt=0)
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
@@ -28,6 +28,12 @@ class RowRule(Section):
         if isinstance(value, str) and value != "equal":
             raise ValueError("Write `equal`, or a mapping like {at_least: 95%, of: orders}.")
         return {"at_least": 1, "at_most": 1} if value == "equal" else value
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if self.at_most is not None and self.at_most < self.at_least:
+            raise Mistake("`at_most` is below `at_least`, so no result could pass.", "at_most")
+        return self
 
 
 class Use(StrEnum):
@@ -64,7 +70,7 @@ class Dataset(Computed, Tabular):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if [self.sql, self.python, self.job].count(None) != 2:
+        if sum(map(bool, (self.sql, self.python, self.job))) != 1:
             raise Mistake("A dataset needs exactly one of `sql`, `python` and `job`.")
         names = [item.name for item in self.inputs]
         if self.job:

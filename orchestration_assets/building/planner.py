@@ -9,7 +9,6 @@ from typing import Any
 
 from fullcount.branching import Brancher
 from fullcount.control import WAIT, Controls, Ruling
-from fullcount.digests import digest_of, digest_of_text
 from fullcount.errors import FullcountError
 from fullcount.freshness.blocking import blocked_by_lateness
 from fullcount.ledger.attempts import all_heads, attempts_by_id, heads_of, last_published
@@ -21,14 +20,13 @@ from fullcount.site import Site
 from fullcount.timeline import Timeline
 from fullcount.withdrawal import withdrawals
 from fullcount.wording import label
+from orchestration_assets.building.keys import CADENCE, KeyMaker, have_same_checks
 from orchestration_assets.building.outdated import NO_PARTITION, lost_inputs, strays_among
 from orchestration_assets.building.reuse import choose_work
 from orchestration_assets.building.sources import SourcePinner
 from orchestration_assets.building.steps import Action, Request, Step
 from orchestration_assets.tasks.recipe import Recipe
 from orchestration_assets.tasks.recipes import recipe_of
-
-_CADENCE = "cadence"
 
 
 class Planner:
@@ -87,14 +85,8 @@ class Planner:
         return blocked_by_lateness(self._site, self._timeline, self.asset)
 
     @cached_property
-    def _parts(self) -> dict[str, str]:
-        """A day, a week and a month can have the same partition key."""
-        return self.recipe.parts | ({_CADENCE: self.asset.cadence.value} if self.asset.cadence else {})
-
-    @cached_property
-    def _digests(self) -> tuple[str, str]:
-        """The cadence is among the checks too, so that it counts for a partition whose files are gone."""
-        return digest_of(self._parts), digest_of([self.recipe.checks, self.asset.cadence])
+    def _key_maker(self) -> KeyMaker:
+        return KeyMaker(self.recipe, self.asset.cadence)
 
     @cached_property
     def _unpublished(self) -> dict[str, Attempt]:
@@ -134,32 +126,20 @@ class Planner:
         return sources if isinstance(sources, Unready) else ((), sources)
 
     def _with_inputs(
-        self,
-        key: str,
-        head: Head | None,
-        inputs: tuple[Pinned, ...],
-        sources: tuple[Source, ...],
-        force: bool,
+        self, key: str, head: Head | None, inputs: tuple[Pinned, ...], sources: tuple[Source, ...], force: bool
     ) -> Step:
-        code, checks = self._digests
-        parts = {f"file {source.path}": source.digest for source in sources}
-        for pinned in inputs:
-            if pinned.name in self.recipe.checked_inputs:
-                checks += pinned.digest
-            else:
-                parts[f"input {pinned.name}"] = pinned.digest
-        evidence = self._brancher.pin(key) if self._brancher else None
+        evidence = self._brancher.pin(key) if self._brancher else {}
         if isinstance(evidence, Unready):
             return Step(key, head, Action.WAIT, why=evidence.reason)
-        audit_key = self._audit_key(checks, evidence)
-        computation = digest_of_text(f"{code} {key} {parts}")
+        branch = self._brancher.identity(evidence) if self._brancher else ""
+        computation, audit_key, parts = self._key_maker.keys(key, inputs, sources, branch)
         if head and (head.key, head.audit_key) == (computation, audit_key) and not force and self._is_settled(head):
             return Step(key, head, Action.KEEP)
         draft = self._draft(key, key=computation, audit_key=audit_key, inputs=inputs, sources=sources)
-        draft = replace(draft, key_parts=parts | self._parts)
-        if damaged := self._damaged_input(chain(*(pinned.pins for pinned in inputs), *(evidence or {}).values())):
+        draft = replace(draft, key_parts=parts | self._key_maker.shared_parts)
+        if damaged := self._damaged_input(chain(*(pinned.pins for pinned in inputs), *evidence.values())):
             return self._note(key, Ruling({}, Status.FAILED, damaged), replace(draft, key=""))
-        ruling = self._brancher.rule(evidence) if self._brancher and evidence else Ruling({})
+        ruling = self._brancher.rule(evidence) if self._brancher else Ruling({})
         if not ruling.status and self._controls:
             answer = self._controls.rule(key, computation, self._unpublished.get(key))
             ruling = replace(answer, evidence=ruling.evidence | answer.evidence)
@@ -183,16 +163,16 @@ class Planner:
         if head.served_artifact and not self._site.store.holds(head.served_artifact):
             note = "Its stored data is missing or damaged, and its files are gone. Put them back, or `retract` it."
             return self._note(key, Ruling({}, Status.FAILED, note))
-        evidence = self._brancher.pin(key) if self._brancher else None
+        evidence = self._brancher.pin(key) if self._brancher else {}
         if isinstance(evidence, Unready):
             return Step(key, head, Action.WAIT, why=evidence.reason)
-        audit_key = self._audit_key(self._digests[1], evidence)
+        audit_key = self._key_maker.keys(key, (), (), self._brancher.identity(evidence) if self._brancher else "").audit
         if head.audit_key == audit_key and (head.status == Status.PUBLISHED or self._is_settled(head)):
             return Step(key, head, Action.KEEP)
         stored = (
             self._unpublished[key] if head.status == Status.HELD else last_published(self._site.ledger, head.asset, key)
         )
-        if stored and stored.key_parts.get(_CADENCE) != self._parts.get(_CADENCE):
+        if stored and stored.key_parts.get(CADENCE) != self.asset.cadence:
             note = "It was read under another `every`, and its files are gone. Put them back."
             return self._note(key, Ruling({}, Status.ABSENT, note))
         if not (stored and stored.result.artifact and self._site.store.holds(stored.result.artifact.name)):
@@ -202,19 +182,14 @@ class Planner:
         draft = self._draft(
             key, key=stored.key, audit_key=audit_key, sources=stored.sources, key_parts=stored.key_parts
         )
-        if damaged := self._damaged_input(chain(*(evidence or {}).values())):
+        if damaged := self._damaged_input(chain(*evidence.values())):
             return self._note(key, Ruling({}, Status.FAILED, damaged))
-        ruling = self._brancher.rule(evidence) if self._brancher and evidence else Ruling({})
+        ruling = self._brancher.rule(evidence) if self._brancher else Ruling({})
         if ruling.status:
             return self._note(key, ruling, draft)
-        action = Action.JUDGE if stored.audit_key[:32] == audit_key[:32] else Action.REAUDIT
+        action = Action.JUDGE if have_same_checks(stored.audit_key, audit_key) else Action.REAUDIT
         why = "its checks changed" if action is Action.REAUDIT else ""
         return Step(key, head, action, replace(draft, evidence=ruling.evidence), stored, why)
-
-    def _audit_key(self, checks: str, evidence: dict[str, list[Pin]] | None) -> str:
-        """The first half is for the checks. The second says when the branch must be evaluated again."""
-        branch = self._brancher.identity(evidence) if self._brancher and evidence else ""
-        return digest_of_text(checks)[:32] + branch[:32]
 
     def _damaged_input(self, pins: Iterable[Pin]) -> str | None:
         for pin in pins:

@@ -8,9 +8,8 @@ from fullcount.project.graph import Asset, Kind
 from fullcount.records import Attempt, Status
 from fullcount.site import Site
 from fullcount.wording import listed
+from orchestration_assets.building.keys import CADENCE, have_same_checks
 from orchestration_assets.building.steps import Action, Step
-
-_CHECKS_PART = slice(32)  # of an audit key
 
 
 def choose_work(site: Site, asset: Asset, steps: list[Step], force: bool) -> list[Step]:
@@ -45,7 +44,7 @@ def _choose(site: Site, step: Step, stored: Attempt | None, before: Attempt | No
     artifacts = [artifact for artifact in (stored.result.artifact, stored.result.quarantine) if artifact]
     if not all(site.store.holds(artifact.name) for artifact in artifacts):
         return replace(step, why="its stored result is missing or damaged")
-    if stored.audit_key[_CHECKS_PART] == draft.audit_key[_CHECKS_PART]:
+    if have_same_checks(stored.audit_key, draft.audit_key):
         return replace(step, action=Action.JUDGE, stored=stored, why=f"{why}, and that result is stored")
     if artifacts:
         return replace(step, action=Action.REAUDIT, stored=stored, why="its checks changed")
@@ -71,5 +70,5 @@ def why_built(draft: Attempt, before: Attempt | None) -> str:
 
 
 def _change(part: str, old: str, new: str) -> str:
-    is_readable = part.startswith(("library ", "seed", "time zone", "cadence", "function"))
+    is_readable = part.startswith(("library ", "seed", "time zone", CADENCE, "function"))
     return f"{part} changed from {old} to {new}" if is_readable else f"{part} changed"

@@ -7,6 +7,8 @@ from typing import Any, Generic, TypeVar
 from fullcount.assignment import Assignment
 from fullcount.digests import digest_of, digest_of_file
 from fullcount.errors import FullcountError
+from fullcount.project.dataset import Dataset
+from fullcount.project.spelling import as_declared
 from fullcount.records import Result
 from fullcount.user_code import forget_modules
 
@@ -37,6 +39,9 @@ def perform(recipe: Recipe[Any], assignment: Assignment, stored: Result | None) 
     module = importlib.import_module(recipe.module_path)
     if "function" in recipe.parts:
         _start_afresh_for_other_files(recipe, assignment)
+    if stored and stored.artifact and isinstance(recipe.spec, Dataset):
+        names = [name for name, _ in stored.artifact.columns]
+        stored = stored if as_declared(names, recipe.spec) == names else None  # a new `key` may respell a column
     result = module.reaudit(recipe, assignment, stored) if stored and hasattr(module, "reaudit") else None
     was_computed = result is None
     result = result or module.compute(recipe, assignment)

@@ -37,15 +37,25 @@ def _confined(zone: str, store: str, spill: str) -> duckdb.DuckDBPyConnection:
 @contextmanager
 def session(assignment: Assignment, inputs: Sequence[Input] = ()) -> Iterator[duckdb.DuckDBPyConnection]:
     """Yield a connection on which each input that is a table is a view."""
-    chosen = {item.name: [*item.columns, PARTITION_COLUMN] for item in inputs if item.columns}
+    chosen = {item.name: list(dict.fromkeys([*item.columns, PARTITION_COLUMN])) for item in inputs if item.columns}
     spill = f"{assignment.scratch}/spill-{os.getpid()}"
     with _confined(assignment.zone.key, f"{assignment.store.folder}/", spill).cursor() as cursor:
         for pinned in assignment.inputs:
             if pinned.pins[0].artifact.endswith(".parquet"):
                 columns = ", ".join(map(identifier, chosen.get(pinned.name, []))) or "*"
                 rows = select_pins(assignment.store, pinned.pins)
-                cursor.execute(f"CREATE TEMP VIEW {identifier(pinned.name)} AS SELECT {columns} FROM ({rows})")
+                try:
+                    cursor.execute(f"CREATE TEMP VIEW {identifier(pinned.name)} AS SELECT {columns} FROM ({rows})")
+                except duckdb.BinderException:
+                    _refuse_unknown_columns(pinned.asset, chosen.get(pinned.name, []), cursor.sql(rows).columns)
+                    raise
         yield cursor
+
+
+def _refuse_unknown_columns(asset: str, wanted: list[str], present: list[str]) -> None:
+    for name in wanted:
+        if name.lower() not in map(str.lower, present):
+            raise FullcountError(f"Its input {asset} has no column `{name}`. {suggestion(name, present)}")
 
 
 def read_input(cursor: duckdb.DuckDBPyConnection, name: str) -> pa.Table:
