@@ -2,6 +2,7 @@
 
 import shlex
 
+from fullcount.project.graph import Asset, Kind
 from fullcount.records import SCHEMA, Attempt, Head, Status
 from fullcount.wording import counted, label
 
@@ -42,3 +43,14 @@ def decision_command(verb: str, asset: str, partition: str, reason: str) -> str:
 
 def rebuild_command(asset: str, partition: str) -> str:
     return command_line("run", asset, *(("--from", partition, "--to", partition) if partition else ()), "--force")
+
+
+def what_stands(asset: Asset, heads: dict[str, Head], partition: str) -> str:
+    """Nobody reads the rows of a model's gates or release."""
+    if asset.kind is Kind.RELEASE:  # its reasons say where the alias is, which may be unknown
+        return ""
+    if asset.kind is Kind.GATES:
+        return (
+            f"This candidate is not released, and any champion stays. See `fullcount releases {asset.declared_name}`."
+        )
+    return readers_get(heads, partition)
