@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fullcount.advice import next_step, readers_get
+from fullcount.advice import next_step, what_stands
 from fullcount.control import WAIT
 from fullcount.ledger.attempts import all_heads, attempts_by_id
 from fullcount.records import Attempt, Status
@@ -24,7 +24,11 @@ def describe_troubles(site: Site, names: Sequence[str], most: int | None = _MOST
                 alike.setdefault((attempt.status, *attempt.reasons), []).append(attempt)
         for first, *others in list(alike.values())[:most]:
             where = label(name, first.partition) + (f" and {len(others):,} more" if others else "")
-            sentences = [*first.reasons, readers_get(heads, first.partition), next_step(first)]
+            sentences = [
+                *first.reasons,
+                what_stands(site.project.assets[name], heads, first.partition),
+                next_step(first),
+            ]
             lines.append(f"{where} {first.status}: {' '.join(filter(None, sentences))}")
         if most and (rest := sum(map(len, list(alike.values())[most:]))):
             lines.append(f"{name}: {counted(rest, 'more partition')}. See `fullcount status {name}`.")

@@ -213,6 +213,9 @@ def test_an_input_column_that_does_not_exist_is_named(project):
     ("settings", "message"),
     [
         ({"sql": ""}, "exactly one of"),
+        ({"timeout": "60d"}, "at most 24d"),
+        ({"inputs": [{"asset": "orders", "window": 99999999}]}, "write `all`"),
+        ({"inputs": [{"asset": "orders", "from": "2025-03-06", "to": "2025-03-01"}]}, "`from` is after `to`"),
         ({"rows": {"at_least": "90%", "at_most": "50%"}}, "no result could pass"),
         ({"retry": {"backoff": "99999999999999w"}}, "is too long"),
     ],

@@ -7,12 +7,16 @@ from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 from fullcount.project.base import Key, Mistake, Name, Section, Texts, one_or_many
 from fullcount.project.release import release_of
 
+_LONGEST_WINDOW = 20_000
+
 
 def _size(value: Any) -> int | Literal["all"]:
     if value == "all":
         return "all"
     if not str(value).isdecimal() or int(value) < 1:
         raise ValueError(f"`{value}` is not a window. Give a number of partitions, or `all`.")
+    if int(value) > _LONGEST_WINDOW:
+        raise ValueError(f"A window may have at most {_LONGEST_WINDOW:,} partitions. For every one, write `all`.")
     return int(value)
 
 
@@ -35,6 +39,8 @@ class Window(Section):
     def _has_one_start(self) -> Self:
         if self.window and self.first:
             raise Mistake("Give `window` or `from`, not both.", "window")
+        if self.first and self.last and self.first[: len(self.last)] > self.last:
+            raise Mistake("`from` is after `to`, so there is nothing to read.", "from")
         return self
 
 

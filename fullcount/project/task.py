@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator
 
 from fullcount.project.base import Duration, Name, Section, one_or_many
 from fullcount.project.deadlines import FreshBy, WhenLate
@@ -26,6 +26,13 @@ class TaskSettings(Section):
     when: Branch | None = None
     fresh_by: FreshBy | None = None
     when_late: WhenLate | None = None  # in place of the action that its late inputs declare
+
+    @field_validator("timeout")
+    @classmethod
+    def _can_be_waited_for(cls, timeout: timedelta) -> timedelta:
+        if timeout > timedelta(days=24):  # the most that poll(2) takes
+            raise ValueError("A task's timeout may be at most 24d.")
+        return timeout
 
     @property
     def is_reusable(self) -> bool:

@@ -98,10 +98,10 @@ class ScratchProject:
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True} | options
         return subprocess.Popen([*COMMAND, *map(str, arguments)], cwd=self.root, **options)
 
-    def build(self, *assets, first=None, last=None, force=False):
+    def build(self, *assets, first=None, last=None, force=False, pool=None):
         """Do what the step of a run does, without Dagster around it. Return the counts that are not zero."""
         # A worker keeps the user's modules, so a project with any gets new workers.
-        pool = None if any(self.root.rglob("*.py")) else self.warm_pool
+        pool = pool or (None if any(self.root.rglob("*.py")) else self.warm_pool)
         with open_site(self.root) as site:
             request = request_of(site.project, list(assets), first, last, force)
             with open_build(site, request, str(uuid.uuid4()), pool) as build:
