@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from fullcount.project.columns import NUMBER_TYPES, TIME_TYPES, Column
+from fullcount.project.columns import NUMBER_TYPES, TIME_TYPES, Column, ColumnType
 from fullcount.project.reading import Reading
 from fullcount.readers.arrays import in_one_piece
 from fullcount.readers.distinct import Distinct
@@ -94,6 +94,8 @@ class Conventions:
         if len(self._allowed(name)) < 2:
             return None
         # 1.234 alone is a fraction where points are usual, but 1,234 alone is never sure.
+        # Nor is 1.000 among integers, which is as likely a thousand.
+        presumes_point = presumes_point and self._columns[name].type is not ColumnType.INTEGER
         is_usual = _COMMA not in self._marks_shown and (presumes_point or _POINT in self._marks_shown)
         is_lenient = is_usual and self._columns[name].type in NUMBER_TYPES
         return next((doubt for doubt in self._doubts.get(name, ()) if "," in doubt.text or not is_lenient), None)

@@ -5,20 +5,18 @@ from contextlib import suppress
 from datetime import date
 from functools import lru_cache
 
+from fullcount.month_names import month_named
 from fullcount.project.reading import DateOrder
 
 ANY_ORDER = ""
 _EPOCH = date(1970, 1, 1).toordinal()
-# Not the calendar module's names, which follow the locale.
-_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {"sept": "9"} | {name[:size]: str(n) for n, name in enumerate(_NAMES.split(), 1) for size in (3, None)}
 _WEEKDAY = re.compile(r"^(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? +")
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.]|\. |年)(\d\d?)(?:[-/.]|\. |月)(\d\d?)[.日]?", re.ASCII)
 _COMPACT = re.compile(r"(19\d\d|2[01]\d\d|9999)(\d\d)(\d\d)", re.ASCII)
 _NUMBERED = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\.?", re.ASCII)
-_DAY, _MONTH, _GAP = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<month>[a-z]{3,9})", r"[-/., ]{1,3}"
+_DAY, _MONTH, _GAP = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th|er)?", r"(?P<month>[^\W\d_]{3,12})", r"(?: de |[-/., ]{1,3})"
 _NAMED = [
-    re.compile(pattern, re.ASCII)
+    re.compile(pattern)
     for pattern in (
         rf"{_DAY}(?:{_GAP})?{_MONTH}(?:{_GAP})?(?P<year>\d{{4}}|\d\d)",
         rf"{_MONTH}{_GAP}{_DAY}{_GAP}(?P<year>\d{{4}}|\d\d)",
@@ -40,7 +38,7 @@ def days_meant(text: str, may_be_year_first: bool) -> dict[str, int]:
         if len(first) == len(third) and (sign == "-" or may_be_year_first):
             readings[DateOrder.YEAR_FIRST] = (first, second, third)
     elif match := next(filter(None, (pattern.fullmatch(text) for pattern in _NAMED)), None):
-        readings[ANY_ORDER] = (match["year"], _MONTHS.get(match["month"], "0"), match["day"])
+        readings[ANY_ORDER] = (match["year"], str(month_named(match["month"]) or 0), match["day"])
     days = {}
     for order, (year, month, day) in readings.items():
         century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # as POSIX has it

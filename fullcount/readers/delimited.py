@@ -40,7 +40,8 @@ class _Table:
         self._header, self._name, self._feed, self._tally = header, name, feed, tally
         self._parser = parser
         self.margins = Margins(header, name, feed, tally)
-        self._sieve = Sieve(header, dialect, self.margins, tally)
+        aliases = [label for name, c in feed.columns.items() if c.aliases for label in (name, *c.aliases)]
+        self._sieve = Sieve(header, dialect, self.margins, aliases, tally)
 
     def read(self, records: Records) -> Cells:
         self._tally.records += len(records.ends)

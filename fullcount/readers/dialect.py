@@ -91,8 +91,9 @@ def find_header(block: bytes, ends: Numbers, name: str, feed: Feed, tally: Tally
     assert best
     labels, height, dialect = record(at := best[1], best[2])
     header = names.match(labels, place(name, at + 1), tally)
-    count_titles([dialect.cells(line.encode()) for line in lines(0, at)], header, name, feed, tally)
-    return dialect, header, at + height
+    titles = [dialect.cells(line.encode()) for line in lines(0, at)]
+    count_titles(titles, header, name, feed, tally)
+    return dialect, replace(header, titles=titles), at + height
 
 
 def _usual_width(lines: list[str], dialect: Dialect) -> tuple[int, int]:

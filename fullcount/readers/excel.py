@@ -1,7 +1,8 @@
 """Spreadsheets. Every sheet that has the table's header is loaded, and no other may look like a part of it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from dataclasses import replace
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -32,10 +33,11 @@ _FLAWS = {
 def read_excel(stream: IO[bytes], name: str, feed: Feed, tally: Tally) -> Iterator[Cells]:
     names, first = Names(feed.columns), (feed.header_line or 1) - 1
     others: list[tuple[str, list[list[str]], int]] = []
+    shapes: set[tuple[tuple[int, bool], ...]] = set()
     margins = header = full = None
     for sheet in sheets(stream, name, feed.sheets):
         head = list(islice(sheet.rows, first + 1 if feed.header_line else MOST_TITLE_LINES + 1))
-        texts = [[cell_text(cell) for cell in row] for row in head]
+        texts = [_texts(row) for row in head]
         at, file = first + names.find(texts[first:]), f"{name} sheet {sheet.name}"
         labels = _row(texts, at)
         if feed.header_line == 0:
@@ -49,9 +51,10 @@ def read_excel(stream: IO[bytes], name: str, feed: Feed, tally: Tally) -> Iterat
             raise _undecided(f"{file} is hidden, and has the table's header")
         if full and not feed.sheets:
             raise _at_limit(*full, "Or, if the next sheet continues it, list both under `sheets`.")
-        header = names.match(labels, place(file, at + 1), tally)
+        header = replace(names.match(labels, place(file, at + 1), tally), titles=texts[: max(at, 0)])
         tally.records -= at + 1
-        count_titles(texts[: max(at, 0)], header, file, feed, tally)
+        count_titles(header.titles, header, file, feed, tally)
+        shapes |= {_shape(row) for row in texts[at + 1 :]}
         margins, full = Margins(header, file, feed, tally), (file, sheet) if sheet.height in _ROW_LIMITS else None
         yield from _batches(enumerate(chain(head[at + 1 :], sheet.rows), at + 2), header, margins, file, feed, tally)
     if full:
@@ -61,19 +64,36 @@ def read_excel(stream: IO[bytes], name: str, feed: Feed, tally: Tally) -> Iterat
         names.match(_row(texts, at), place(file, at + 1), tally)
         return
     for file, texts, at in others:
-        _require_unrelated(file, texts, len(names.among(_row(texts, at))), header, feed)
+        _require_unrelated(file, texts, len(names.among(_row(texts, at))), header, shapes, feed)
     margins.require_trailer()
+
+
+def _texts(row: list[Any]) -> list[str]:
+    return [cell_text(cell) for cell in row]
 
 
 def _row(rows: list[list[str]], at: int) -> list[str]:
     return rows[at] if 0 <= at < len(rows) else []
 
 
-def _require_unrelated(file: str, rows: list[list[str]], labels_shared: int, header: Header, feed: Feed) -> None:
+def _shape(row: list[str]) -> tuple[tuple[int, bool], ...]:
+    """Return which cells are filled, and whether each starts with a digit."""
+    return tuple((at, cell[0].isdigit()) for at, cell in enumerate(row) if cell)
+
+
+def _require_unrelated(
+    file: str, rows: list[list[str]], labels_shared: int, header: Header, shapes: Container[object], feed: Feed
+) -> None:
+    """`shapes` are those of the table's first rows."""
     if 2 * labels_shared > len(header.positions):
         raise _undecided(f"{file} has most of the table's columns, but not all")
     filled = [row + [""] * (header.width - len(row)) for row in rows if any(row)][:_ROWS_TO_JUDGE_BY]
-    alike = sum(looks_like_data(row, header, feed) or (header.width == 1 and not any(row[1:])) for row in filled)
+    alike = sum(
+        looks_like_data(row, header, feed)
+        or (header.width == 1 and not any(row[1:]))
+        or (len(shape := _shape(row)) > 1 and shape in shapes)
+        for row in filled
+    )
     if filled and 2 * alike >= len(filled):
         raise _undecided(f"{file} has no header, and its rows look like more of the table")
 
@@ -83,7 +103,8 @@ def _batches(
 ) -> Iterator[Cells]:
     labels = {"", *map(folded, header.labels)}
     while batch := list(islice(rows, _BATCH_CELLS // len(header.labels))):
-        kept, lines = [], []
+        kept: list[list[Any]] = []
+        lines: list[int] = []
         for line, row in batch:
             if row[0] is None and row.count(None) == len(row):
                 tally.skipped["blank"] += 1
@@ -92,9 +113,12 @@ def _batches(
             is_suspect = (
                 margins.beginnings or margins.wants_every_row or (type(lead) is str and folded(lead[:200]) in labels)
             )
-            if not (is_suspect and margins.skips([cell_text(cell) for cell in row], line)):
+            if not (is_suspect and margins.skips(_texts(row), line)):
                 kept.append(row)
                 lines.append(line)
+            elif margins.header_line == line:
+                while kept and line - lines[-1] <= len(header.titles) and margins.skips_title(_texts(kept[-1])):
+                    del kept[-1], lines[-1]
         columns, faults = {}, []
         for name, at in header.positions.items():
             values = [row[at] for row in kept]
@@ -105,7 +129,7 @@ def _batches(
                 if kind in kinds
             ]
             columns[name] = _array(values, kinds, feed.columns[name])
-        last = WholeRow(lines[-1], [cell_text(cell) for cell in kept[-1]], {}) if kept else None
+        last = WholeRow(lines[-1], _texts(kept[-1]), {}) if kept else None
         yield Cells(pa.table(columns), np.array(lines, np.int64), file, faults, (), margins.take_totals(), last)
 
 

@@ -1,5 +1,6 @@
 """The way in: read one delivered file, whatever its format."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
@@ -19,6 +20,8 @@ from fullcount.readers.totals import Totals
 from fullcount.readers.values import Converter
 from fullcount.wording import quoted
 
+_PAGE_EDGE = re.compile(r"^\s*<(!doctype html|html)|</html>\s*$", re.IGNORECASE)
+
 
 def read_file(path: Path, feed: Feed, tally: Tally) -> Iterator[Rows]:
     """Yield the file's rows and fill in the tally. Raise BadInput if it cannot be read to its end.
@@ -28,6 +31,7 @@ def read_file(path: Path, feed: Feed, tally: Tally) -> Iterator[Rows]:
     converter = Converter(feed.columns, feed, lambda: _cells(path, feed, Tally(), as_text=True))
     totals, cells, is_first = Totals(feed, converter), None, True
     for cells in _cells(path, feed, tally):
+        _require_no_error_page(cells)
         rows = converter.convert(cells)
         _require_whole_last_value(cells, rows)
         rows = _with_units_hint(rows) if is_first else rows
@@ -42,6 +46,19 @@ def read_file(path: Path, feed: Feed, tally: Tally) -> Iterator[Rows]:
             f"{path.name} lacks the `total_row` that is declared, so its end was probably cut off. "
             "Ask for the file again."
         )
+
+
+def _require_no_error_page(cells: Cells) -> None:
+    """A server that fails halfway appends its page. As a few bad rows, that could pass into the quarantine."""
+    suspects = [(record.line, record.text) for record in cells.rejected]
+    if cells.last_row and len(cells.last_row.cells) == 1:
+        suspects.append((cells.last_row.line, cells.last_row.cells[0]))
+    for line, text in suspects:
+        if _PAGE_EDGE.search(text):
+            raise DamagedInput(
+                f"{place(cells.file, line)} is part of a web page, so the download probably broke off. "
+                "Ask for the file again."
+            )
 
 
 def _require_whole_last_value(cells: Cells, rows: Rows) -> None:

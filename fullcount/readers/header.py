@@ -26,6 +26,7 @@ _VALUE = re.compile(r"[-+(\s$€£]*\d[\d\s.,:/'TZ+-]*[)%]?\s*")
 class Header:
     labels: list[str]
     positions: dict[str, int]  # of each declared column that the labels have
+    titles: Sequence[Sequence[str]] = ()  # the rows above it
 
     @cached_property
     def width(self) -> int:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.json
 
 from fullcount.errors import BadInput, DamagedInput
@@ -52,6 +54,12 @@ def read_json(blocks: Iterator[tuple[bytes, Numbers]], name: str, feed: Feed, ta
     table.finish()
 
 
+def _has_empty_row(table: pa.Table) -> bool:
+    if not all(column.null_count for column in table.columns):
+        return False
+    return bool(pc.any(reduce(pc.and_, (column.is_null() for column in table.columns))).as_py())
+
+
 class _Table:
     def __init__(self, name: str, feed: Feed, tally: Tally) -> None:
         self._name, self._feed, self._tally, self._names = name, feed, tally, Names(feed.columns)
@@ -84,12 +92,13 @@ class _Table:
             raw.validate(full=True)
         except pa.ArrowException:
             return None
-        if raw.num_rows != len(ends) or not all(map(are_finite, raw.columns)):
+        if raw.num_rows != len(ends) or not all(map(are_finite, raw.columns)) or (line == 1 and _has_empty_row(raw)):
             return None
         return Cells(raw, np.arange(line, line + len(ends)), self._name)
 
     def one_by_one(self, texts: Iterable[tuple[int, str]]) -> Cells:
-        records, lines, rejected = [], [], []
+        records: list[dict[str, Any]] = []
+        lines, rejected, doubtful = [], [], []
         for line, text in texts:
             if not text.strip():
                 self._tally.skipped["blank"] += 1
@@ -98,8 +107,18 @@ class _Table:
             else:
                 if not record.keys() <= self._kinds.keys():
                     self._learn(record)
+                if record and not any(map(self._columns.get, record)):
+                    doubtful.append((len(records), Rejected(line, "has none of the other records' keys", text)))
                 records.append(record)
                 lines.append(line)
+        if doubtful and (usual := {key for r in records if any(map(self._columns.get, r)) for key in r}):
+            # Such as the error with which a service ends a broken export.
+            strays = {at: stray for at, stray in doubtful if usual.isdisjoint(records[at])}
+            records, lines = (
+                [r for at, r in enumerate(records) if at not in strays],
+                [n for at, n in enumerate(lines) if at not in strays],
+            )
+            rejected = sorted([*rejected, *strays.values()])
         self._first_rejected = self._first_rejected or next(iter(rejected), None)
         columns: dict[str, list[str | None]] = {}
         for key, name in self._columns.items():

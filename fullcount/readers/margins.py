@@ -1,11 +1,12 @@
 """The rows below a header that are not data: blank, the header again, units, totals, footnotes and the trailer."""
 
 import re
+from collections.abc import Sequence
 
 from fullcount.errors import BadInput, DamagedInput
 from fullcount.project.columns import NUMBER_TYPES, folded
 from fullcount.project.feed import Feed
-from fullcount.readers.header import Header
+from fullcount.readers.header import Header, Names
 from fullcount.readers.rows import Ambiguous, Tally, WholeRow, place
 from fullcount.wording import quoted
 
@@ -23,9 +24,16 @@ def bare_label(cell: str) -> str:
 
 def _comparable(cells: list[str]) -> list[str]:
     labels = [folded(cell[:1000]) or cell.strip() for cell in cells]
+    if cells and cells[0].startswith('\ufeff"'):  # the byte order mark of a file that was appended hid this quote
+        labels[0] = labels[0].strip('"')
     while labels and not labels[-1]:
         labels.pop()
     return labels
+
+
+def _wording(cells: Sequence[str]) -> str:
+    """Titles differ from page to page by their dates and numbers."""
+    return re.sub(r'[\d"]', "", folded("".join(cells)[:1000]))
 
 
 class Margins:
@@ -33,6 +41,9 @@ class Margins:
         self._header, self._file, self._feed, self._tally = header, file, feed, tally
         self._labels = _comparable(header.labels)
         self._declared = {folded(header.labels[at]) for at in header.positions.values()} - {""}
+        self._names = Names(feed.columns)
+        self._titles = {wording for row in header.titles if (wording := _wording(row))} if header.width > 1 else set()
+        self.header_line = 0  # of the last repeated header
         self._awaits_units = feed.units_row
         self._ended_by: tuple[str, int] | None = None
         self._totals: list[WholeRow] = []
@@ -59,6 +70,12 @@ class Margins:
             self._tally.skipped[reason] += 1
         return bool(reason)
 
+    def skips_title(self, cells: list[str]) -> bool:
+        """Count a row that stands just above a repeated header, if it is one of the titles again."""
+        if is_title := bool(self._titles) and _wording(cells) in self._titles and not self._is_full(cells):
+            self._tally.skipped["title"] += 1
+        return is_title
+
     def take_totals(self) -> list[WholeRow]:
         totals, self._totals = self._totals, []
         return totals
@@ -78,7 +95,7 @@ class Margins:
             self._awaits_units = False
             return "units"
         if self._is_header(cells, line):
-            self._awaits_units = self._feed.units_row
+            self._awaits_units, self.header_line = self._feed.units_row, line
             return "repeated header"
         may_be_trailer = self._feed.trailer != "{rows}" or len(filled) == 1 < self._header.width
         if self._trailer and may_be_trailer and (match := self._trailer.fullmatch(" ".join(filled)[:1000])):
@@ -100,6 +117,9 @@ class Margins:
             )
         return None
 
+    def _is_full(self, cells: list[str]) -> bool:
+        return sum(bool(cell.strip()) for cell in cells) >= self._header.width
+
     def _is_total(self, cells: list[str], first: str) -> bool:
         if self._feed.total_row is None:
             return False
@@ -113,7 +133,11 @@ class Margins:
         labels = _comparable(cells)
         if labels == self._labels:
             return True
-        if sorted(labels) == sorted(self._labels) or (len(self._declared) > 1 and self._declared <= set(labels)):
+        named = [self._names.of(label) or label for label in labels]
+        if len(self._declared) > 1 and named == [self._names.of(label) or label for label in self._labels]:
+            return True
+        is_reordered = len(self._declared) > 1 and self._header.positions.keys() <= set(named)
+        if is_reordered or sorted(labels) == sorted(self._labels):
             raise Ambiguous(
                 f"{place(self._file, line)} is a second header, with other columns or in another order. "
                 "Ask for one table in each file."

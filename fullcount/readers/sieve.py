@@ -18,16 +18,18 @@ _LETTERS_SOUGHT = 4
 
 
 class Sieve:
-    def __init__(self, header: Header, dialect: Dialect, margins: Margins, tally: Tally) -> None:
-        self._margins, self._tally = margins, tally
+    def __init__(self, header: Header, dialect: Dialect, margins: Margins, aliases: list[str], tally: Tally) -> None:
+        self._margins, self._tally, self._title_lines = margins, tally, len(header.titles)
         separator, quote = re.escape(dialect.separator), dialect.quote
         empty_field = f"{quote} *{quote} *" if quote else ""
         self._blank = rf"^[\s{separator}]*(?:{empty_field}(?:{separator}[\s{separator}]*|\n))*$"
         # A header, in whatever order, starts with two of its labels.
         labels = [label.strip(" \t\n_-\ufeff\u200b").lower() for label in header.labels[:_MOST_LABELS_SOUGHT]]
+        is_wide = sum(map(bool, labels)) > 1
+        labels += [alias.strip(" _-").lower() for alias in aliases[:_MOST_LABELS_SOUGHT]]
         starts = {re.split(r"""[\s_"'-]""", label)[0][:_LETTERS_SOUGHT] for label in labels if label}
         label = rf"[\s{separator}\"'_\x{{feff}}\x{{200b}}-]*(?:{'|'.join(map(re.escape, sorted(starts)))})"
-        again = rf"{label}(?s:.*){separator}{label}" if sum(map(bool, labels)) > 1 else label
+        again = rf"{label}(?s:.*){separator}{label}" if is_wide else label
         declared = [rf"[\s{separator}\"']*{beginning}" for beginning in margins.beginnings]
         self._marginal = f"(?i)^(?:{'|'.join([again, *declared])})"
 
@@ -51,8 +53,16 @@ class Sieve:
                 at = position if self._margins.wants_every_row else suspect
                 if at < count and is_data[at]:
                     is_data[at] = not self._margins.skips(records.cells(at), int(records.lines[at]))
+                    if self._margins.header_line == records.lines[at]:
+                        self._drop_titles(records, is_data, at)
                 position = at + 1
         return is_data
+
+    def _drop_titles(self, records: Records, is_data: Mask, header: int) -> None:
+        for at in reversed(range(max(header - self._title_lines, 0), header)):
+            if is_data[at] and not self._margins.skips_title(records.cells(at)):
+                break
+            is_data[at] = False
 
 
 def _matching(records: Records, among: Mask, pattern: str) -> Mask:

@@ -17,6 +17,7 @@ BLOCK_SIZE = 4 * MEGABYTE
 _MOST_LINES = 131_072  # in a block, since short lines cost more memory than their bytes
 _PIECE = MEGABYTE // 8
 _PAGE = re.compile(rb"\s*<(!doctype|html|head|body|title|h1|\?xml|!--|error)", re.IGNORECASE)
+_HOLE = bytes(256)  # longer than the padding of a field
 _END_OF_FILE = b"\x1a"  # as DOS programs write it
 
 
@@ -45,6 +46,9 @@ def text_blocks(stream: IO[bytes], name: str, encoding: str, tally: Tally) -> It
                 raise _undecodable(place(name, line + block.count(b"\n", 0, error.start)), encoding) from None
         if line == 1:
             _require_a_table(block, name, encoding)
+        if b"\0" in block and (hole := block.find(_HOLE)) >= 0:
+            where = place(name, line + block.count(b"\n", 0, hole))
+            raise DamagedInput(f"{where} has a run of zero bytes, as an unfinished copy does. Ask for the file again.")
         ends = line_ends(block)
         if len(block) > LONGEST_RECORD and np.diff(ends, prepend=0).max() > LONGEST_RECORD:
             raise _too_long(name)

@@ -19,7 +19,7 @@ from fullcount.readers.zones import DAY, INSTANT, SECOND, localized
 HAS_TIME = "has a time of day, so it is not a date"
 TOO_FINE = "is finer than a microsecond, and the column does not set `drop_nanoseconds`"
 _PARTS = (
-    r"(?i)^(?P<day>.{6,40}?)(?:(?:T|_|,? +(?:at +)?)(?P<hour>\d\d?):(?P<minute>[0-5]\d)"
+    r"(?i)^(?P<day>.{6,40}?)(?:(?:T|_|:|,? +(?:at +)?)(?P<hour>\d\d?):(?P<minute>[0-5]\d)"
     r"(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d{1,6})(?P<finer>\d*))?)? ?(?:(?P<half>[AP])\.?M\.?)?"
     r" ?(?P<utc>Z|UTC|GMT)?(?:(?P<sign>[+-])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?)?$"
 )
@@ -67,10 +67,11 @@ class Moments:
         has_day = np.array([day is not None for day in chosen], bool)[self._which_day]
         could_have = np.array([bool(meant) for meant in self._days], bool)[self._which_day]
         hour, is_half = self._number("hour"), self._has("half")
-        is_valid = has_day & np.where(is_half, (hour >= 1) & (hour <= 12), hour < 24)
+        is_valid = has_day & (~is_half | ((hour >= 1) & (hour <= 12)))
         hour = np.where(is_half, hour % 12 + 12 * matching(self._parts["half"], "[Pp]"), hour)
         fraction = pc.utf8_rpad(self._parts["fraction"], 6, "0").cast(pa.int64()).to_numpy()
         time = ((hour * 60 + self._number("minute")) * 60 + self._number("second")) * SECOND + fraction
+        is_valid &= time <= DAY  # 24:00 is the end of the day
         is_fine = is_valid & matching(self._parts["finer"], r".*[1-9].*") & (not self._column.drop_nanoseconds)
         is_valid &= ~is_fine
         causes = [

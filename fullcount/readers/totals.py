@@ -30,7 +30,7 @@ class Totals:
         self._file, self._rows = "", 0
         self._sums: dict[str, dict[str, Decimal]] = {name: {} for name in self._summed}
         self._stated: list[WholeRow] = []
-        self._last: tuple[WholeRow, pa.Table] | None = None
+        self._last: tuple[WholeRow, Rows] | None = None
         self.count = 0
 
     def add(self, cells: Cells, rows: Rows) -> None:
@@ -40,7 +40,7 @@ class Totals:
         self._stated += cells.totals
         self.count += len(cells.totals)
         if cells.last_row:
-            self._last = (cells.last_row, rows.table)
+            self._last = (cells.last_row, rows)
         for name, sums in self._sums.items():
             values = rows.table[name]
             total = pc.sum(values.cast(pa.decimal128(38, 0)) if pa.types.is_integer(values.type) else values).as_py()
@@ -48,8 +48,8 @@ class Totals:
 
     def end_table(self) -> None:
         if self._last and not self._feed.keep_last_row:
-            row, table = self._last
-            require_data(row, table, self._file, table.num_rows == self._rows)
+            row, rows = self._last
+            require_data(row, rows, len(rows.lines) == self._rows)
         if self._stated:
             self._compare(self._stated)
         self._stated, self._last, self._rows = [], None, 0
