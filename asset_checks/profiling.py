@@ -1,14 +1,20 @@
 """Measure a feed's partition as it is read, for the comparison with the feed's history."""
 
+import hashlib
+import math
 import os
 from collections import Counter
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from asset_checks.repeats import SPILL_SETTINGS
+from fullcount.readers.distinct import NULL_SPELLINGS
 
 MOST_SEGMENTS = 1000  # of one column; the largest are kept
+_FEWEST_DISTINCT, _BEYOND_CHANCE = 2, 12
 
 
 class Profiler:
@@ -18,7 +24,7 @@ class Profiler:
 
     def add(self, table: pa.Table) -> None:
         for name, column in zip(table.column_names, table.columns, strict=True):
-            self.filled[name] += len(column) - column.null_count
+            self.filled[name] += 0 if _is_placeholder(column) else len(column) - column.null_count
         for name, counts in self._segments.items():
             values, sizes = table[name].drop_null().value_counts().flatten()
             counts.update(dict(zip(map(str, values.to_pylist()), sizes.to_pylist(), strict=True)))
@@ -30,10 +36,35 @@ class Profiler:
         return {name: dict(counts.most_common(MOST_SEGMENTS)) for name, counts in self._segments.items()}
 
 
-def repeated_rows(table: Path, scratch: Path) -> int:
-    """Count the rows that equal an earlier one."""
+def _is_placeholder(column: pa.ChunkedArray) -> bool:
+    """Say whether text is the same blank or spelling of null on every row. It is kept, but fills nothing."""
+    if not len(column) or not pa.types.is_string(column.type) or (first := column[0].as_py()) is None:
+        return False
+    return first.strip().lower() in NULL_SPELLINGS and bool(pc.all(pc.equal(column, column[0])).as_py())
+
+
+def rows_digest(table: Path) -> str:
+    """Digest a stored table without its last column, the partition. Equal rows are stored as equal bytes."""
+    digest, metadata = hashlib.sha256(), pq.read_metadata(table)
+    with table.open("rb") as file:
+        for group in map(metadata.row_group, range(metadata.num_row_groups)):
+            first, last = (group.column(at) for at in (0, group.num_columns - 1))
+            start, stop = (chunk.dictionary_page_offset or chunk.data_page_offset for chunk in (first, last))
+            file.seek(start)
+            digest.update(file.read(max(stop - start, 0)))
+    return digest.hexdigest()[:32]
+
+
+def repeated_rows(table: Path, scratch: Path) -> tuple[int, int]:
+    """Count the rows that equal an earlier one. Return also a number of times that all the rows are there."""
     from fullcount.sql import parquet_scan, shared_connection
 
-    query = f"SELECT count(*) - count(DISTINCT hash(*COLUMNS(*))) FROM {parquet_scan([str(table)])}"
+    hashes = f"(SELECT hash(*COLUMNS(*)) AS row FROM {parquet_scan([str(table)])})"
     connection = shared_connection(temp_directory=f"{scratch}/spill-{os.getpid()}", **SPILL_SETTINGS)
-    return int(connection.execute(query).fetchall()[0][0])
+    rows, distinct = connection.execute(f"SELECT count(*), count(DISTINCT row) FROM {hashes}").fetchall()[0]
+    if distinct < _FEWEST_DISTINCT or rows < 2 * distinct:
+        return rows - distinct, 1
+    counts = connection.execute(f"SELECT DISTINCT count(*) FROM {hashes} GROUP BY row").fetchall()
+    copies = math.gcd(*(count for (count,) in counts))
+    # Among a few kinds of row that each recur by nature, the counts may share a factor by chance.
+    return rows - distinct, copies if distinct >= _BEYOND_CHANCE or counts == [(2,)] else 1

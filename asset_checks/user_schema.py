@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pandera.errors import SchemaErrors
+from pandera.pandas import Check
 
 from fullcount.errors import FullcountError
 from fullcount.frames import to_frame
@@ -60,8 +61,11 @@ class UserSchema:
         for name, column in columns.items():
             frame[name] = _as_expected(frame[name], column)
         # The types were checked by exact conversion. pandera's own coercion would turn 1.9 into 1.
-        schema = self._schema.update_columns({name: {"dtype": None, "coerce": False} for name in columns})
-        schema.coerce = False
+        schema = self._schema.update_columns({name: _strictly(column) for name, column in columns.items()})
+        # It would drop bad rows from its own copy and report nothing. `bad_rows` is the way to do without them.
+        schema.coerce = schema.drop_invalid_rows = False
+        for check in [*schema.checks, *(check for column in schema.columns.values() for check in column.checks)]:
+            check.n_failure_cases = None  # each bad row must be found, to be counted or quarantined
         try:
             schema.validate(frame, lazy=True)
         except SchemaErrors as errors:
@@ -74,8 +78,20 @@ class UserSchema:
         return []
 
 
+def _strictly(column: Any) -> dict[str, Any]:
+    """Return the column's settings, with a check in place of a type that allows only some values."""
+    kind, checks = getattr(column.dtype, "type", None), list(column.checks)
+    if (categories := getattr(kind, "categories", None)) is not None:
+        checks.append(Check.isin(list(categories)))
+    elif re.fullmatch(r"uint\d+|int(8|16|32)", spelled := str(column.dtype).lower().partition("[")[0]):
+        limits = np.iinfo(spelled)
+        checks.append(Check.in_range(int(limits.min), min(int(limits.max), np.iinfo(np.int64).max)))
+    return {"dtype": None, "coerce": False, "drop_invalid_rows": False, "checks": checks}
+
+
 def _type_of(column: Any) -> ColumnType:
-    spelled = str(column.dtype).lower()
+    categories = getattr(getattr(column.dtype, "type", None), "categories", None)
+    spelled = str(column.dtype if categories is None else categories.dtype).lower()
     return next((kind for pattern, kind in _TYPES.items() if re.match(pattern, spelled)), ColumnType.TEXT)
 
 

@@ -19,9 +19,12 @@ from fullcount.project.feed import Feed
 MANIFEST_SUFFIX = ".manifest.json"
 _NEVER_A_PART = re.compile(
     r"^(~\$|\.)|(~|\.(manifest\.json|part|partial|filepart|crdownload|download|te?mp|bak|old|orig|swp|lock"
-    r"|md5|sha1|sha256|sha512|crc|sig|asc|done|ok))$",
+    r"|md5|sha1|sha256|sha512|crc|sig|asc|done|ok|ready|complete|trg|inprogress|uploading|_copying_))$"
+    r"|\.(part|partial|te?mp|bak)\.\w+$|:zone\.identifier$"
+    r"|^(_success|_(common_)?metadata|_(started|committed)_\d+|thumbs\.db|desktop\.ini|readme(\.(md|txt))?)$",
     re.IGNORECASE,
 )
+_EXTENSIONS = re.compile(r"(\.[A-Za-z][A-Za-z0-9]{0,6})?(\.(gz|gzip|zip|bz2|xz|zst))?$", re.IGNORECASE)
 # File systems keep times coarsely, so a file this new can change again without its stamp changing.
 _STAMP_RESOLUTION = 2.0
 
@@ -48,6 +51,11 @@ def is_sidecar_or_temporary(name: str) -> bool:
     return bool(_NEVER_A_PART.search(name))
 
 
+def part_name(file: str) -> str:
+    """Return a file's name without the extensions that only say how it is written."""
+    return _EXTENSIONS.sub("", file, count=1)
+
+
 def look_at(root: Path, path: str) -> Delivered | None:
     """Return the file's present state, or None if it is not there."""
     try:
@@ -68,9 +76,15 @@ def list_files(root: Path, feed: Feed, project_zone: ZoneInfo) -> Listing:
     pattern = FilePattern(text if is_remote else os.path.normpath(os.path.expanduser(text)))  # noqa: PTH111
     zone = ZoneInfo(feed.timezone) if feed.timezone else project_zone
     listing = Listing()
-    for path, listed in sorted((_objects(pattern) if is_remote else _paths(root, pattern)).items()):
+    found = _objects(pattern) if is_remote else _paths(root, pattern)
+    by_part_name: dict[str, re.Match[str]] | None = None
+    for path, listed in sorted(found.items()):
         described = path.removesuffix(MANIFEST_SUFFIX)
         match = pattern.match(described)
+        if not match and described not in found:  # a manifest may lack its file's extension, or only the .gz
+            if by_part_name is None:
+                by_part_name = {part_name(other): its for other in found if (its := pattern.match(other))}
+            match = by_part_name.get(described) or by_part_name.get(part_name(described))
         if not match or is_sidecar_or_temporary(described.rpartition("/")[2]):
             continue
         try:
@@ -84,7 +98,8 @@ def list_files(root: Path, feed: Feed, project_zone: ZoneInfo) -> Listing:
 
 
 def _paths(root: Path, pattern: FilePattern) -> dict[str, Delivered | None]:
-    wide = pattern.glob if pattern.glob.endswith("*") else f"{pattern.glob}*"  # to see manifests too
+    stem = re.sub(r"(?<=[^/])(\.\w+)+$", "", pattern.glob)
+    wide = stem if stem.endswith("*") else f"{stem}*"  # to see manifests too
     return dict.fromkeys(glob.iglob(wide, root_dir=root, recursive=True))  # noqa: PTH207 - it may be absolute
 
 

@@ -5,14 +5,15 @@ from functools import partial
 
 from asset_checks.history import makeup
 from asset_checks.history.redelivery import MOST_LOST, worse_than_served
-from asset_checks.history.volume import Band, Volume, is_weekend, slot_of
+from asset_checks.history.volume import LEAST_HISTORY, Band, Volume, is_weekend, slot_of
 from fullcount.periods import Cadence, Calendar, interval_of
 from fullcount.project.feed import Feed
-from fullcount.records import ROW_COUNT, Problem, Result
+from fullcount.records import ROW_COUNT, Problem, Profile, Result
 from fullcount.store import Store
 from fullcount.wording import counted, listed
 
 _RECENT, _ALIKE = 7, 4
+_FEWEST_RESENT = 10  # fewer rows may be equal by chance
 
 
 class Baseline:
@@ -24,11 +25,17 @@ class Baseline:
         self._recent: deque[tuple[Result, bool]] = deque(maxlen=_RECENT)
         self._by_slot: dict[tuple[int, int], deque[Result]] = {}
         self._holidays: set[int] = set()
+        self._by_rows: dict[str, str] = {}  # the first partition, by the digest of its rows
+        self._by_part: dict[str, list[str]] = {}  # the partitions, by the digest of one of their files
         if calendar:
             for day in feed.holidays:
                 self._holidays.update(calendar.overlapping(interval_of(day, calendar.zone)))
 
     def add(self, partition: str, result: Result, is_new_level: bool) -> None:
+        if result.profile.rows_digest:
+            self._by_rows.setdefault(result.profile.rows_digest, partition)
+        for digest in result.profile.part_digests.values():
+            self._by_part.setdefault(digest, []).append(partition)
         if self._calendar and self._volume and (period := self._calendar.period_of(partition)) not in self._holidays:
             self._volume.add(period, result.rows_out, is_new_level)
             self._recent.append((result, is_new_level))
@@ -45,9 +52,7 @@ class Baseline:
         wanted, precedent = self._feed.history, self._precedent(partition, served)
         previous = served or (self._recent[-1][0] if self._recent else None)
         problems = makeup.missing_manifest(result, previous)
-        if wanted.resent and twin is not None and result.rows_out:
-            files = listed(list(result.profile.parts))
-            problems.append(Problem(ROW_COUNT, f"{files} is the delivery of {twin}, sent again.", acceptable=True))
+        problems += self._sent_again(result, served, twin) if wanted.resent and result.rows_out else []
         if wanted.redelivery and served:
             problems += worse_than_served(result, served, partial(self._start_alike, result, served))
         # A correction of about the published size needs no second acceptance.
@@ -61,7 +66,25 @@ class Baseline:
         problems += makeup.vanished_segments(result, precedent)
         problems += makeup.missing_parts(result, precedent) if wanted.volume and not served else []
         problems += makeup.emptied_columns(result, precedent) if wanted.emptied_columns else []
-        return problems + (makeup.doubled_rows(result, precedent) if wanted.duplicates else [])
+        earlier = [*(other for other, _ in self._recent), *([served] if served else [])]
+        return problems + (makeup.doubled_rows(result, earlier) if wanted.duplicates else [])
+
+    def _sent_again(self, result: Result, served: Result | None, twin: str | None) -> list[Problem]:
+        now, then = result.profile, served.profile if served else Profile()
+        if twin is None and now.rows_digest != then.rows_digest and result.rows_out >= _FEWEST_RESENT:
+            twin = self._by_rows.get(now.rows_digest)
+        if twin is not None:
+            messages = [f"{listed(list(now.parts))} is the delivery of {twin}, sent again."]
+        else:  # a file that was published twice already is one that seldom changes
+            messages = [
+                f"{file} is a file of {self._by_part[digest][0]}, sent again."
+                for file, digest in now.part_digests.items()
+                if len(self._by_part.get(digest, ())) == 1
+                and now.parts[file] >= _FEWEST_RESENT
+                and len(self._recent) >= LEAST_HISTORY
+                and digest not in then.part_digests.values()
+            ]
+        return [Problem(ROW_COUNT, message, acceptable=True) for message in messages[:5]]
 
     def _precedent(self, partition: str, served: Result | None) -> makeup.Precedent:
         if served:  # what was good enough to publish is the measure of its correction

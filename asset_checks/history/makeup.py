@@ -42,13 +42,21 @@ def emptied_columns(result: Result, precedent: Precedent) -> list[Problem]:
 
 
 def missing_parts(result: Result, precedent: Precedent) -> list[Problem]:
-    counts = {len(earlier.profile.parts) for earlier in (*precedent.recent, *precedent.alike)}
-    now = len(result.profile.parts)
+    return _fewer_parts(result, precedent, 0, "") or _fewer_parts(result, precedent, _LEAST_EXPECTED_ROWS, " with rows")
+
+
+def _fewer_parts(result: Result, precedent: Precedent, usual_rows: int, kind: str) -> list[Problem]:
+    """A file with only a header is as good as missing, where each has always had `usual_rows`."""
+    before = [earlier.profile.parts.values() for earlier in (*precedent.recent, *precedent.alike)]
+    if any(rows < usual_rows for parts in before for rows in parts):
+        return []
+    counts = set(map(len, before))
+    now = sum(rows > 0 or not usual_rows for rows in result.profile.parts.values())
     if len(precedent.recent) < LEAST_HISTORY or not precedent.alike or len(counts) > 1 or now >= max(counts):
         return []
     if result.rows_out >= max(earlier.rows_out for earlier in precedent.alike):
         return []  # the same rows in fewer files
-    return [_problem(f"It has {counted(now, 'file')}, where each recent partition had {max(counts)}.")]
+    return [_problem(f"It has {counted(now, 'file')}{kind}, where each recent partition had {max(counts)}.")]
 
 
 def missing_manifest(result: Result, previous: Result | None) -> list[Problem]:
@@ -57,15 +65,20 @@ def missing_manifest(result: Result, previous: Result | None) -> list[Problem]:
     return [_problem("It waits for its manifest, because this feed's deliveries have had one.")]
 
 
-def doubled_rows(result: Result, precedent: Precedent) -> list[Problem]:
+def doubled_rows(result: Result, earlier: Sequence[Result]) -> list[Problem]:
     """Some feeds repeat rows by nature, so the share is compared with the usual one."""
-    repeated, rows = result.profile.repeated_rows, result.rows_out
-    usual = max((r.profile.repeated_rows / r.rows_out for r in precedent.recent if r.rows_out), default=0.0)
-    is_doubled = repeated * 2 == rows and repeated > 1 and usual < 0.25
-    is_unusual = len(precedent.recent) >= LEAST_HISTORY and repeated >= 10 and repeated > (3 * usual + 0.02) * rows
-    if not (is_doubled or is_unusual):
+    repeated, rows, copies = result.profile.repeated_rows, result.rows_out, result.profile.copies
+    usual = max((r.profile.repeated_rows / r.rows_out for r in earlier if r.rows_out), default=0.0)
+    may_differ = result.ignored_columns and not earlier
+    is_multiplied = copies > 1 and not may_differ and not any(r.profile.copies > 1 for r in earlier)
+    # The fewer rows have been seen, the less their share of repeats says.
+    margin = 0.02 if len(earlier) >= LEAST_HISTORY else 0.2
+    is_known = len(earlier) >= LEAST_HISTORY or 4 * sum(r.rows_out for r in earlier) >= rows
+    is_unusual = is_known and repeated >= 10 and repeated > (3 * usual + margin) * rows
+    if not (is_multiplied or is_unusual):
         return []
-    before = f", against at most {usual:.0%} before" if precedent.recent else ""
+    before = f", against at most {usual:.0%} before" if earlier else ""
+    before += f", as if the table were there {copies} times" if is_multiplied else ""
     return [_problem(f"{repeated:,} of its {rows:,} rows are duplicates of other rows{before}.")]
 
 
@@ -75,6 +88,7 @@ def _usual(result: Result, precedent: Precedent, counts_of: Callable[[Profile], 
     if len(recent) < precedent.least or not precedent.alike:
         return {}
     alike = [counts_of(earlier.profile) for earlier in precedent.alike]
+    is_fixed = len(recent) >= LEAST_HISTORY and all(counts == alike[-1] for counts, _ in recent)
     usual = {}
     for thing in alike[-1]:
         if all(counts.get(thing) for counts in alike):
@@ -85,10 +99,11 @@ def _usual(result: Result, precedent: Precedent, counts_of: Callable[[Profile], 
                 expected >= _LEAST_EXPECTED_ROWS and min(seen) ** 2 / max(seen) * result.rows_out >= _LEAST_LOW_ROWS
             )
             # In a table with a row or two for each value, the same count every time says as much as a large one.
-            is_constant = (
-                len(recent) >= 5 and len({counts.get(thing) for counts, _ in recent} | {alike[-1][thing]}) == 1
+            is_constant = len({counts.get(thing) for counts, _ in recent} | {alike[-1][thing]}) == 1 and (
+                len(recent) >= 5 or is_fixed
             )
-            if is_steady or is_constant:
+            is_everywhere = min(shares) == 1 and min(result.rows_out, sum(rows for _, rows in recent)) >= 3
+            if is_steady or is_constant or is_everywhere:
                 usual[thing] = expected
     return usual
 

@@ -1,30 +1,31 @@
 """A new delivery against the version of the same partition that is published."""
 
-import re
 from collections.abc import Callable
 
+from fullcount.inbox import part_name
 from fullcount.records import ROW_COUNT, Problem, Result
 from fullcount.wording import listed
 
 MOST_LOST = 0.02
 
 
-def part_name(file: str) -> str:
-    """Return a file's name without the extensions that only say how it is written."""
-    return re.sub(r"(\.[A-Za-z][A-Za-z0-9]{0,6})?(\.(gz|gzip|zip|bz2|xz|zst))?$", "", file, count=1, flags=re.I)
-
-
 def worse_than_served(new: Result, served: Result, starts_alike: Callable[[int], bool]) -> list[Problem]:
     """`starts_alike` says whether the two versions agree on their first so many rows."""
     figures = f"{new.rows_out:,} rows, where the published version has {served.rows_out:,}"
-    names = {part_name(file) for file in new.profile.parts}
-    lacking = [file for file in served.profile.parts if part_name(file) not in names]
+    # A lone file is recorded without its folder.
+    is_lone = 1 in (len(new.profile.parts), len(served.profile.parts))
+    name_of = (lambda file: part_name(file.rpartition("/")[2])) if is_lone else part_name
+    names = {name_of(file): rows for file, rows in new.profile.parts.items()}
+    lacking = [file for file in served.profile.parts if name_of(file) not in names]
+    halved = [file for file, rows in served.profile.parts.items() if 2 * names.get(name_of(file), rows) < rows]
     is_smaller = new.rows_out < served.rows_out
     was_renamed = len(lacking) == len(served.profile.parts) and (len(lacking) <= len(names) or not is_smaller)
     if lacking and not was_renamed:
         message = f"The new delivery lacks {listed(lacking)}. It has {figures}."
     elif new.rows_out < served.rows_out * (1 - MOST_LOST):
         message = f"The new delivery has {figures}."
+    elif halved and is_smaller:
+        message = f"In the new delivery, most rows of {listed(halved)} are gone. It has {figures}."
     elif _is_prefix(new, served, starts_alike):
         message = f"The new delivery is the published one cut short. It has {figures}."
     else:

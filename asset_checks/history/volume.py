@@ -98,7 +98,8 @@ class Volume:
         alike = [size for other, size in newest.items() if other[1] == slot[1]]
         share = _DRASTIC_AT_NEW_HOUR if not alike else _DRASTIC_AT_WEEKEND if is_weekend(slot) else _DRASTIC
         sizes = alike or list(newest.values())
-        smallest = math.exp(min(sizes)) - 1
+        # A slot that has been seen once need not allow for the quietest of the others.
+        smallest = math.exp(min(newest[slot], median(sizes)) if slot in newest else min(sizes)) - 1
         width = min(max(sizes) - min(sizes), math.log(2)) / 2 + 3 / math.sqrt(smallest + 1)
         return Band(math.exp(median(sizes)) - 1, smallest * share * math.exp(-width), "its first partitions")
 

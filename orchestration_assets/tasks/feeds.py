@@ -6,14 +6,13 @@ from itertools import combinations
 from pathlib import Path
 
 from asset_checks.audit import TableAudit
-from asset_checks.history.redelivery import part_name
-from asset_checks.manifest import count_contradicted, manifest_broken
-from asset_checks.profiling import Profiler, repeated_rows
+from asset_checks.manifest import count_contradicted, describes, manifest_broken, manifest_of
+from asset_checks.profiling import Profiler, repeated_rows, rows_digest
 from asset_checks.row_count import rows_not_conserved
 from fullcount.assignment import Assignment
 from fullcount.digests import digest_of
 from fullcount.errors import BadInput
-from fullcount.inbox import MANIFEST_SUFFIX
+from fullcount.inbox import MANIFEST_SUFFIX, part_name
 from fullcount.project.feed import Feed
 from fullcount.readers.files import read_file
 from fullcount.readers.rows import Tally
@@ -43,8 +42,8 @@ def _load(feed: Feed, assignment: Assignment, paths: dict[str, Path]) -> Result:
         except BadInput as error:
             problems.append(Problem(error.check, str(error)))
             is_whole = False
-        if part.path + MANIFEST_SUFFIX in manifests:
-            problems += manifest_broken(paths[part.path + MANIFEST_SUFFIX], path.name, part.digest, rows)
+        if manifest := manifest_of(part.path, manifests):
+            problems += manifest_broken(paths[manifest], path.name, [part.digest, tally.content or part.digest], rows)
 
     result = audit.finish()
     records, skipped = (
@@ -57,12 +56,19 @@ def _load(feed: Feed, assignment: Assignment, paths: dict[str, Path]) -> Result:
     problems += _equal_parts(contents, rows_by_part)
     # After a file that could not be read, "no rows" would only distract.
     problems += [problem for problem in result.problems if is_whole or not problem.acceptable]
+    is_sound = all(problem.acceptable for problem in problems) and audit.path.exists()
+    repeated, copies = _repeated_rows(feed, audit.path, assignment.scratch) if is_sound else (0, 1)
+    ignored = tuple(dict.fromkeys(name for t in tallies.values() for name in t.ignored_columns))
     profile = Profile(
         filled={name: count for name, count in profiler.filled.items() if name in audit.delivered},
         segments=profiler.segments,
-        repeated_rows=_repeated_rows(feed, audit.path, assignment.scratch) if not problems else 0,
+        repeated_rows=repeated,
+        copies=copies,
+        # Files whose declared columns are equal may differ in the others.
+        rows_digest=rows_digest(audit.path) if is_sound and result.rows_out and not ignored else "",
+        part_digests={part.path: content[:32] for part, content in contents.items()} if len(parts) > 1 else {},
         parts={Path(path).name if len(parts) == 1 else path: rows for path, rows in rows_by_part.items()},
-        had_manifest=len(manifests) == len(parts),
+        had_manifest=all(manifest_of(part.path, manifests) for part in parts),
         is_open_ended=tallies[parts[-1]].is_open_ended,
     )
     return audit.keep(
@@ -71,7 +77,7 @@ def _load(feed: Feed, assignment: Assignment, paths: dict[str, Path]) -> Result:
             content=digest_of(sorted(contents.values())),
             rows_in=records,
             skipped=dict(skipped),
-            ignored_columns=tuple(dict.fromkeys(name for t in tallies.values() for name in t.ignored_columns)),
+            ignored_columns=ignored,
             problems=tuple(problems),
             profile=profile,
             details={"bytes": sum(part.size for part in parts)},
@@ -87,8 +93,9 @@ def reaudit(recipe: Recipe[Feed], assignment: Assignment, stored: Result) -> Res
     if result.failing_rows and all(is_there(assignment.root, source) for source in assignment.sources):
         return None
     assert stored.artifact
-    repeated = _repeated_rows(feed, Path(assignment.store.path(stored.artifact.name)), assignment.scratch)
-    return replace(result, profile=replace(stored.profile, segments=profiler.segments, repeated_rows=repeated))
+    repeated, copies = _repeated_rows(feed, Path(assignment.store.path(stored.artifact.name)), assignment.scratch)
+    profile = replace(stored.profile, segments=profiler.segments, repeated_rows=repeated, copies=copies)
+    return replace(result, profile=profile)
 
 
 def _read(path: Path, feed: Feed, tally: Tally, audit: TableAudit) -> int:
@@ -100,8 +107,8 @@ def _read(path: Path, feed: Feed, tally: Tally, audit: TableAudit) -> int:
     return rows
 
 
-def _repeated_rows(feed: Feed, table: Path, scratch: Path) -> int:
-    return repeated_rows(table, scratch) if feed.history.duplicates and not feed.key else 0
+def _repeated_rows(feed: Feed, table: Path, scratch: Path) -> tuple[int, int]:
+    return repeated_rows(table, scratch) if feed.history.duplicates and not feed.key else (0, 1)
 
 
 def _ambiguous_parts(parts: list[Source], manifests: set[str]) -> list[Problem]:
@@ -114,9 +121,10 @@ def _ambiguous_parts(parts: list[Source], manifests: set[str]) -> list[Problem]:
         if len(names) > 1
     ]
     for manifest in sorted(manifests - {part.path + MANIFEST_SUFFIX for part in parts}):
-        described = manifest.removesuffix(MANIFEST_SUFFIX)
-        if part_name(described) not in by_name:
-            messages.append(f"{Path(described).name} has not arrived, though its manifest has.")
+        if not any(describes(manifest, part.path) for part in parts):
+            messages.append(
+                f"{Path(manifest).name.removesuffix(MANIFEST_SUFFIX)} has not arrived, though its manifest has."
+            )
     return [Problem(ROW_COUNT, message) for message in messages]
 
 
