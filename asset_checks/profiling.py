@@ -2,19 +2,19 @@
 
 import hashlib
 import math
-import os
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from asset_checks.repeats import SPILL_SETTINGS
 from fullcount.readers.distinct import NULL_SPELLINGS
 
 MOST_SEGMENTS = 1000  # of one column; the largest are kept
-_FEWEST_DISTINCT, _BEYOND_CHANCE = 2, 12
+_BEYOND_CHANCE = 12  # kinds of row
+_LARGEST_DIGESTED = 32 << 20
 
 
 class Profiler:
@@ -45,6 +45,8 @@ def _is_placeholder(column: pa.ChunkedArray) -> bool:
 
 def rows_digest(table: Path) -> str:
     """Digest a stored table without its last column, the partition. Equal rows are stored as equal bytes."""
+    if table.stat().st_size > _LARGEST_DIGESTED:
+        return ""
     digest, metadata = hashlib.sha256(), pq.read_metadata(table)
     with table.open("rb") as file:
         for group in map(metadata.row_group, range(metadata.num_row_groups)):
@@ -57,14 +59,12 @@ def rows_digest(table: Path) -> str:
 
 def repeated_rows(table: Path, scratch: Path) -> tuple[int, int]:
     """Count the rows that equal an earlier one. Return also a number of times that all the rows are there."""
-    from fullcount.sql import parquet_scan, shared_connection
+    from asset_checks.hashing import counted_hashes
 
-    hashes = f"(SELECT hash(*COLUMNS(*)) AS row FROM {parquet_scan([str(table)])})"
-    connection = shared_connection(temp_directory=f"{scratch}/spill-{os.getpid()}", **SPILL_SETTINGS)
-    rows, distinct = connection.execute(f"SELECT count(*), count(DISTINCT row) FROM {hashes}").fetchall()[0]
-    if distinct < _FEWEST_DISTINCT or rows < 2 * distinct:
-        return rows - distinct, 1
-    counts = connection.execute(f"SELECT DISTINCT count(*) FROM {hashes} GROUP BY row").fetchall()
-    copies = math.gcd(*(count for (count,) in counts))
+    rows = distinct = copies = 0
+    for _, counts in counted_hashes(table, "*COLUMNS(*)", scratch):
+        rows, distinct = rows + int(counts.sum()), distinct + len(counts)
+        copies = math.gcd(copies, int(np.gcd.reduce(counts)))
     # Among a few kinds of row that each recur by nature, the counts may share a factor by chance.
-    return rows - distinct, copies if distinct >= _BEYOND_CHANCE or counts == [(2,)] else 1
+    is_sure = distinct >= _BEYOND_CHANCE or (distinct > 1 and rows == 2 * distinct)
+    return rows - distinct, copies if is_sure else 1

@@ -21,7 +21,7 @@ _NEVER_A_PART = re.compile(
     r"^(~\$|\.)|(~|\.(manifest\.json|part|partial|filepart|crdownload|download|te?mp|bak|old|orig|swp|lock"
     r"|md5|sha1|sha256|sha512|crc|sig|asc|done|ok|ready|complete|trg|inprogress|uploading|_copying_))$"
     r"|\.(part|partial|te?mp|bak)\.\w+$|:zone\.identifier$"
-    r"|^(_success|_(common_)?metadata|_(started|committed)_\d+|thumbs\.db|desktop\.ini|readme(\.(md|txt))?)$",
+    r"|^(_success|_(common_)?metadata|_(started|committed)_\d+|thumbs\.db|desktop\.ini)$",
     re.IGNORECASE,
 )
 _EXTENSIONS = re.compile(r"(\.[A-Za-z][A-Za-z0-9]{0,6})?(\.(gz|gzip|zip|bz2|xz|zst))?$", re.IGNORECASE)
@@ -86,6 +86,9 @@ def list_files(root: Path, feed: Feed, project_zone: ZoneInfo) -> Listing:
                 by_part_name = {part_name(other): its for other in found if (its := pattern.match(other))}
             match = by_part_name.get(described) or by_part_name.get(part_name(described))
         if not match or is_sidecar_or_temporary(described.rpartition("/")[2]):
+            continue
+        if (shown := path.encode(errors="replace").decode()) != path:
+            listing.notices.append(f"{shown} is not loaded: its name is not UTF-8. Rename it.")
             continue
         try:
             stated = pattern.time_of(match, zone) if feed.every else None

@@ -147,7 +147,7 @@ def test_the_manifest_of_a_file_that_is_not_the_feeds_is_left_alone(project):
 def test_what_tools_leave_in_a_folder_is_no_part(project):
     project.declare(feeds={"orders": daily_feed(files="inbox/{date}/*")})
     project.write(f"inbox/{DAY}/part-0.csv", rows_csv(5))
-    for name in ("_SUCCESS", "Thumbs.db", "README.txt", "part-1.tmp.csv", "part-1.csv._COPYING_"):
+    for name in ("_SUCCESS", "Thumbs.db", "part-1.tmp.csv", "part-1.csv._COPYING_"):
         project.write(f"inbox/{DAY}/{name}", "")
 
     assert project.build()["orders"] == {"built": 1}
@@ -202,3 +202,11 @@ def test_no_setting_of_a_pandera_model_lets_a_bad_row_through(project):
     project.build()
 
     assert {name: project.query(f"SELECT id, n FROM {name}") for name in names} == {name: [("a", 1)] for name in names}
+
+
+def test_a_name_that_is_not_utf8_is_reported(project):
+    project.declare(feeds={"orders": daily_feed(files="inbox/{date}_*")})
+    project.write(f"inbox/{DAY}_north.csv", rows_csv(5))
+    project.write(f"inbox/{DAY}_z\udcfcrich.csv", rows_csv(5, "z"))
+
+    assert "its name is not UTF-8" in project.call("run").text

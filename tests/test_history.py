@@ -267,3 +267,30 @@ def test_an_hourly_feed_is_not_held_at_night_at_weekends_or_when_clocks_change()
         return counts_around(2000 * WEEKDAYS[moment.weekday()] * (1 if 7 <= moment.hour < 20 else 0.06), chance, 0.05)
 
     assert false_alarms(Cadence.HOUR, size_of, periods=24 * 35, feeds=3) < 0.002
+
+
+@pytest.mark.parametrize(
+    "factor",
+    [
+        lambda day: 0.1 if day == 0 else 1,
+        lambda day: 2 if day >= 4 else 1,
+        lambda day: 3 if day == 4 else 1,
+        lambda day: 2 if 20 <= day < 26 else 1,
+        lambda day: 1.1 ** min(day, 21),
+    ],
+    ids=["a partial first day", "an early step up", "an early spike", "a surge that ends", "growth that stops"],
+)
+@pytest.mark.parametrize("start", [0, 3, 4, 5, 6])  # a spike on the first weekend would pass for the pattern
+def test_no_kind_of_growth_makes_the_ordinary_days_after_it_look_short(factor, start):
+    calendar = Calendar(Cadence.DAY, ZoneInfo("UTC"))
+    volume, first = Volume(calendar, 0.25), calendar.period_of("2025-03-03") + start
+    for day in range(45):
+        rows, band = round(2000 * WEEKDAYS[(start + day) % 7] * factor(day)), volume.band(first + day)
+        assert not band or rows >= band.least, day
+        volume.add(first + day, rows)
+
+
+def test_a_feed_that_is_nearly_idle_at_weekends_is_not_held_on_its_first(project):
+    feed_of(project, [1000] * 5 + [90, 80, 1000])
+
+    assert project.build() == {"orders": {"built": 8}}

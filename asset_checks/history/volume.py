@@ -20,7 +20,9 @@ _PRECEDENTS = 5  # earlier weeks that each forecast draws on
 _ERRORS = 28  # that set the band
 _SIGMAS = 4.0
 # Before a pattern is known, only a drop to these shares of the smallest size seen is held.
-_DRASTIC, _DRASTIC_AT_WEEKEND, _DRASTIC_AT_NEW_HOUR = 0.4, 0.15, 0.02
+_DRASTIC, _DRASTIC_AT_WEEKEND, _DRASTIC_AT_NEW_HOUR = 0.4, 0.06, 0.02
+_MOST_OF_PEAK = 0.9  # this share of the largest recent size is never short
+_CLEAR_STEP = 0.2
 
 
 @dataclass(frozen=True)
@@ -83,15 +85,32 @@ class Volume:
         if forecast is None:
             return self._drastic_band(slot_of(self._calendar, period))
         expected, errors, tolerance = max(math.exp(forecast) - 1, 0), self._errors[-_ERRORS:], self._tolerance
-        if len(errors) < 8:  # too few to go by, so the steps between neighbours stand in
+        is_young = len(errors) < 8
+        if is_young:  # too few to go by, so the steps between neighbours stand in
             tolerance += (1 - tolerance) / 8 if len(errors) < 4 else 0
             errors = errors + [b - a for a, b in pairwise(islice(reversed(self._sizes.values()), _ERRORS))]
         misses = sorted(map(abs, errors))
         spread = 1.48 * median(misses) * (1 + 4 / len(misses))
         by_noise = expected * math.exp(-_SIGMAS * spread)
+        if is_young:  # the allowance for a small sample must not dwarf all that was seen
+            by_noise = max(by_noise, expected * (1 - tolerance) * math.exp(-2 * misses[-1]))
+        if len(known := self._errors[-_ERRORS:]) >= 4:
+            by_noise = max(by_noise, expected * math.exp(-(2 + 10 / len(known)) * max(map(abs, known))))
         by_chance = max(math.sqrt(expected) - (_SIGMAS + 0.5) / 2, 0) ** 2  # the root of a count varies by a half
         basis = "its weekly pattern and trend" if self._calendar.cadence in _WEEK else "its earlier partitions"
-        return Band(expected, min(by_noise, by_chance, expected * (1 - tolerance)), basis)
+        least = min(by_noise, by_chance, expected * (1 - tolerance), self._without_growth(period, forecast))
+        return Band(expected, least, basis)
+
+    def _without_growth(self, period: int, forecast: float) -> float:
+        """Return a size that is enough if growth has stopped, or a surge is over. Neither is a short load."""
+        alike = self._alike(period)
+        recent = {*islice(reversed(self._sizes), _RECENT[self._calendar.cadence]), *alike[-1:]}
+        peak = max(self._sizes[position] for position in recent)
+        newest, *_, oldest = self._forecasts_by(period, self._lags(period)).values()
+        levels = [level for level in (newest, oldest) if level < forecast - _CLEAR_STEP]
+        if len(alike) == 1:  # one week cannot tell a pattern or a trend from an odd day or a step
+            levels += [self._sizes[alike[0]], sorted(self._sizes[position] for position in recent)[-2]]
+        return min([_MOST_OF_PEAK * math.exp(peak), *((1 - self._tolerance) * math.exp(level) for level in levels)])
 
     def _drastic_band(self, slot: tuple[int, int]) -> Band:
         newest = {other: self._sizes[positions[-1]] for other, positions in self._by_slot.items()}
@@ -105,20 +124,29 @@ class Volume:
 
     def _forecast(self, period: int) -> float | None:
         if period not in self._forecasts:
-            position, cadence = position_of(self._calendar, period), self._calendar.cadence
-            same_slot = self._by_slot.get(slot_of(self._calendar, period), [])[-_PRECEDENTS:]
-            usual = self._forecast_by(position, [position - earlier for earlier in same_slot])
+            cadence, usual = self._calendar.cadence, self._forecast_by(period, self._lags(period))
             # A dip that came at this time last year is expected again. A peak is not demanded.
-            yearly = self._forecast_by(position, [_YEAR[cadence]]) if cadence in _YEAR else None
+            yearly = self._forecast_by(period, [_YEAR[cadence]]) if cadence in _YEAR else None
             self._forecasts[period] = usual if usual is None or yearly is None else min(usual, yearly)
         return self._forecasts[period]
 
-    def _forecast_by(self, position: int, lags: list[int]) -> float | None:
-        sizes, forecasts = self._sizes, {}
+    def _alike(self, period: int) -> list[int]:
+        return self._by_slot.get(slot_of(self._calendar, period), [])[-_PRECEDENTS:]
+
+    def _lags(self, period: int) -> list[int]:
+        position = position_of(self._calendar, period)
+        return [position - earlier for earlier in self._alike(period)]
+
+    def _forecast_by(self, period: int, lags: list[int]) -> float | None:
+        if len(forecasts := self._forecasts_by(period, lags)) < 2:
+            return None
+        return min([median_low(forecasts.values()), *(forecasts[at] for at in self._new_levels & forecasts.keys())])
+
+    def _forecasts_by(self, period: int, lags: list[int]) -> dict[int, float]:
+        """Return the forecast of each recent position, newest first."""
+        position, sizes, forecasts = position_of(self._calendar, period), self._sizes, {}
         lags = [lag for lag in lags if position - lag in sizes]
         for recent in islice(reversed(sizes), _RECENT[self._calendar.cadence]):
             if steps := [sizes[position - lag] - sizes[recent - lag] for lag in lags if recent - lag in sizes]:
                 forecasts[recent] = sizes[recent] + median_low(steps)
-        if len(forecasts) < 2:
-            return None
-        return min([median(forecasts.values()), *(forecasts[at] for at in self._new_levels & forecasts.keys())])
+        return forecasts

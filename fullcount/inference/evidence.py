@@ -54,6 +54,7 @@ OPTIONS: dict[str, tuple[str, ...]] = {"decimal_mark": (".", ","), "date_order":
 _WIDER = {INTEGER: FLOAT, DATE: TIMESTAMP}
 # A number would drop the leading zero or the plus of a telephone number, or round the last digits.
 _CODE = r"^(-?0\d|\+\d{7,}$|\d{16,}$)"
+_POINTED = r"^-?(0|\d+\.\d{3})$"
 _FIRST_FEW = 8
 _COULD_BE_DATE = re.compile(r"\D*\d{1,4}\D+\d+\D+\d.*|.*\d{8}.*|.*[^\W\d]{3}.*\d\d.*")  # spares the converter most text
 
@@ -115,6 +116,9 @@ class Evidence:
         column = kind.but(unit=tuple(self.units)) if self.units and kind.type in NUMBER_TYPES else kind
         if kind.type in NUMBER_TYPES and _first(texts, r"^-?\d{1,18}$", is_wanted=False) is None:
             return None  # the commonest column, which needs no closer look
+        if kind is INTEGER and context.presumes_point and _first(texts, _POINTED, is_wanted=False) is None:
+            # Fractions of a fixed width have no bare numbers among them, as 987 among 1.234 and 12.500 would be.
+            return _first(texts, r"\.")
         first = str(texts[0].as_py())
         if kind.type in TIME_TYPES and not _COULD_BE_DATE.fullmatch(first):
             return first

@@ -59,13 +59,14 @@ def _load(feed: Feed, assignment: Assignment, paths: dict[str, Path]) -> Result:
     is_sound = all(problem.acceptable for problem in problems) and audit.path.exists()
     repeated, copies = _repeated_rows(feed, audit.path, assignment.scratch) if is_sound else (0, 1)
     ignored = tuple(dict.fromkeys(name for t in tallies.values() for name in t.ignored_columns))
+    # Equal rows may differ in a column that is ignored, and another partition's rows fail the `date_column` anyway.
+    is_comparable = not ignored and not feed.date_column
     profile = Profile(
         filled={name: count for name, count in profiler.filled.items() if name in audit.delivered},
         segments=profiler.segments,
         repeated_rows=repeated,
         copies=copies,
-        # Files whose declared columns are equal may differ in the others.
-        rows_digest=rows_digest(audit.path) if is_sound and result.rows_out and not ignored else "",
+        rows_digest=rows_digest(audit.path) if is_sound and result.rows_out and is_comparable else "",
         part_digests={part.path: content[:32] for part, content in contents.items()} if len(parts) > 1 else {},
         parts={Path(path).name if len(parts) == 1 else path: rows for path, rows in rows_by_part.items()},
         had_manifest=all(manifest_of(part.path, manifests) for part in parts),
