@@ -294,3 +294,13 @@ def test_a_feed_that_is_nearly_idle_at_weekends_is_not_held_on_its_first(project
     feed_of(project, [1000] * 5 + [90, 80, 1000])
 
     assert project.build() == {"orders": {"built": 8}}
+
+
+def test_a_feed_that_has_settled_after_wild_growth_is_judged_by_its_calm_week(project):
+    chance = random.Random(0)
+    wild = [50 * 1.1**day * chance.lognormvariate(0, 0.2) for day in range(21)]
+    keys = feed_of(project, [*wild, *[3000] * 9, 2000])
+
+    project.build()
+
+    assert held(project) == keys[-1:]

@@ -22,7 +22,7 @@ _SIGMAS = 4.0
 # Before a pattern is known, only a drop to these shares of the smallest size seen is held.
 _DRASTIC, _DRASTIC_AT_WEEKEND, _DRASTIC_AT_NEW_HOUR = 0.4, 0.06, 0.02
 _MOST_OF_PEAK = 0.9  # this share of the largest recent size is never short
-_CLEAR_STEP = 0.2
+_CLEAR_STEP, _LARGEST_SURGE = 0.2, math.log(4)
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,17 @@ class Volume:
             by_noise = max(by_noise, expected * math.exp(-(2 + 10 / len(known)) * max(map(abs, known))))
         by_chance = max(math.sqrt(expected) - (_SIGMAS + 0.5) / 2, 0) ** 2  # the root of a count varies by a half
         basis = "its weekly pattern and trend" if self._calendar.cadence in _WEEK else "its earlier partitions"
+        by_noise = max(by_noise, self._by_calm_week(period))
         least = min(by_noise, by_chance, expected * (1 - tolerance), self._without_growth(period, forecast))
         return Band(expected, least, basis)
+
+    def _by_calm_week(self, period: int) -> float:
+        """Return the least size by the last week alone, which counts once a feed has settled after upheaval."""
+        week = list(islice(reversed(self._sizes), _WEEK[Cadence.DAY]))
+        if self._calendar.cadence is not Cadence.DAY or self._alike(period)[-1] not in week:
+            return 0
+        sizes = [self._sizes[position] for position in week]
+        return (1 - self._tolerance) * math.exp(min(sizes) - 2 * (max(sizes) - min(sizes)))
 
     def _without_growth(self, period: int, forecast: float) -> float:
         """Return a size that is enough if growth has stopped, or a surge is over. Neither is a short load."""
@@ -107,7 +116,7 @@ class Volume:
         recent = {*islice(reversed(self._sizes), _RECENT[self._calendar.cadence]), *alike[-1:]}
         peak = max(self._sizes[position] for position in recent)
         newest, *_, oldest = self._forecasts_by(period, self._lags(period)).values()
-        levels = [level for level in (newest, oldest) if level < forecast - _CLEAR_STEP]
+        levels = [level for level in (newest, oldest) if _CLEAR_STEP < forecast - level < _LARGEST_SURGE]
         if len(alike) == 1:  # one week cannot tell a pattern or a trend from an odd day or a step
             levels += [self._sizes[alike[0]], sorted(self._sizes[position] for position in recent)[-2]]
         return min([_MOST_OF_PEAK * math.exp(peak), *((1 - self._tolerance) * math.exp(level) for level in levels)])

@@ -18,7 +18,7 @@ from fullcount.readers.rows import Tally
 from fullcount.readers.text import text_blocks
 
 _LAST_LINES = 60
-_PROSE = re.compile(r"[*#©†※(\[_=]|--|\d\)|注|出典|資料|[^:\uff1a\d]{1,30}[:\uff1a]|\S+( \S+){5}")
+_PROSE = re.compile(r"[*#©†※(\[_=]|--|\d\)|注|出典|資料|[^:\uff1a\d]{1,30}[:\uff1a]|\S+( \S+){5}|\S+( \S+){4}\.$")
 _TRAILER = re.compile(r"(?i)(trailer|trl|footer|eof|end|t|z)\b|.*\b(count|rows?|records?|lines|zeilen|lignes)\b")
 _SURE_TRAILER = re.compile(r"(?i)trailer|trl|footer|eof")
 

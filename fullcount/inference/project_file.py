@@ -21,6 +21,7 @@ _COMMENTS = {
     "quote": "",
     "header_line": "0 means no header: name such columns like  price: {type: float, aliases: [column_3]}",
     "units_row": "the row below the labels is not data",
+    "short_rows": "rows leave out their last fields when those are empty",
     "decimal_mark": "",
     "date_order": "of dates like 03/04/2025",
     "null_values": "read as empty, except in text columns",

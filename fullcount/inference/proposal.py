@@ -79,6 +79,9 @@ def propose(folder: Path, name: str, now: datetime, files: str | None = None, en
     start.settings |= {"units_row": True} if sum(scan.has_units_row for scan in scans) * 2 > len(scans) else {}
 
     proposal = _completed(start, folder, scans)
+    if proposal.settings.get("short_rows"):  # those rows had no say in the types
+        start.settings["short_rows"] = True
+        proposal = _completed(start, folder, scans)
     # A total with an unusual label, or none, is known only by its sum, which takes the types.
     totals = sum("set `total_row`" in problem for problem in proposal.problems.values())
     if totals * 2 > len(scans) and (label := usual([scan.footer.last_label for scan in scans])) is not None:
@@ -159,6 +162,10 @@ def _mend(proposal: Proposal, outcome: Outcome, scans: list[Scan]) -> bool:
     for name, failing in outcome.failing_files.items():
         if failing > allowed and proposal.columns[name].column.type is not ColumnType.TEXT:
             proposal.columns[name].give_up("its values are written in more than one way")
+        elif failing * 2 > len(scans) and not any(one.filled for one in proposal.columns[name].evidence):
+            del proposal.columns[name]  # bytes, which no type holds
+    if len(outcome.with_short_rows) * 2 > len(scans):
+        proposal.settings["short_rows"] = True
     if files_told("multiline") > max(allowed, 1):
         for choice in proposal.columns.values():
             choice.column = choice.column.but(multiline=any(one.has_line_break for one in choice.evidence))

@@ -1,5 +1,6 @@
 """Read the files as a run will, to see that the proposal holds, and to find the roles that columns can safely have."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -19,7 +20,7 @@ from fullcount.periods import Cadence
 from fullcount.project.columns import TIME_TYPES, ColumnType
 from fullcount.project.feed import Feed
 from fullcount.readers.files import read_file
-from fullcount.readers.rows import Rows, Tally, place
+from fullcount.readers.rows import Rejected, Rows, Tally, place
 from fullcount.wording import quoted
 
 _SAMPLED_PARTITIONS, _SAMPLED_ROWS = 8, 20_000
@@ -31,6 +32,7 @@ _BOOKKEEPING = frozenset({"update", "updated", "modified", "exported", "export",
 class Outcome:
     problems: dict[str, str] = field(default_factory=dict)  # by path
     failing_files: Counter[str] = field(default_factory=Counter)  # by column
+    with_short_rows: set[str] = field(default_factory=set)  # files in which several rows end early
     key: KeyWatch | None = None
     segment: str | None = None
     lapse: tuple[str, str] | None = None  # a partition, and the segment that it lacks
@@ -74,12 +76,20 @@ def _tables(feed: Feed, folder: Path, path: str, outcome: Outcome) -> Iterator[p
     try:
         for batch in read_file(folder / path, feed, Tally()):
             failing.update(fault.column for fault in batch.faults)
+            # With no whole row, there is no telling which of the columns is left out.
+            if batch.table.num_rows and sum(map(_ends_early, batch.rejected)) > 2:
+                outcome.with_short_rows.add(path)
             if batch.faults or batch.rejected:
                 outcome.problems.setdefault(path, _first_problem(batch))
             yield batch.table
     except (BadInput, OSError) as error:
         outcome.problems[path] = str(error)
     outcome.failing_files.update(failing)
+
+
+def _ends_early(record: Rejected) -> bool:
+    counts = re.fullmatch(r"has (\d+) fields, not (\d+)", record.cause)
+    return bool(counts and int(counts[1]) < int(counts[2]))
 
 
 def _first_problem(batch: Rows) -> str:

@@ -35,6 +35,7 @@ class Reading(Section):
     quote: Literal['"', "'", "none"] = '"'
     header_line: int | None = Field(default=None, ge=0, le=1000)  # 0: there is none
     units_row: bool = False  # a row below the header that is not data
+    short_rows: bool = False  # a row may leave out its last fields if they are empty
     sheets: Texts = ()
     members: Texts = ()  # patterns of the names to read in a zip archive
     decimal_mark: Literal[".", ","] | None = None

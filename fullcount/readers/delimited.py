@@ -57,7 +57,9 @@ class _Table:
         data = records.data if is_data.all() else bytes_of(records.texts.filter(is_data))
         raw = self._parse(data, len(self._header.labels))
         if raw is None:
-            widths = Widths(records, self._header, is_data)
+            may_be_short = np.full(len(is_data), self._feed.short_rows)
+            may_be_short[-1] &= not self._tally.is_open_ended  # it cannot be told from a cut
+            widths = Widths(records, self._header, is_data, may_be_short)
             ragged = np.flatnonzero(widths.is_ragged)
             require_one_line(records, ragged, self._name)
             for record, count in zip(ragged.tolist(), widths.counts[ragged].tolist(), strict=True):

@@ -88,6 +88,9 @@ def _require_unrelated(
     if 2 * labels_shared > len(header.positions):
         raise _undecided(f"{file} has most of the table's columns, but not all")
     filled = [row + [""] * (header.width - len(row)) for row in rows if any(row)][:_ROWS_TO_JUDGE_BY]
+    labels = set(map(folded, header.labels)) - {""}
+    if sum(folded(row[0][:200]) in labels for row in rows if row) > 1:
+        return  # it explains the columns
     alike = sum(
         looks_like_data(row, header, feed)
         or (header.width == 1 and not any(row[1:]))

@@ -147,6 +147,7 @@ def likely_header(rows: Sequence[Sequence[str]]) -> int | None:
     above = [at for at in labelled if data is None or at < data]
     if not above:  # its labels may be years or dates
         return next(at for at in wide if len(filled[at]) >= usual) if data is None else data
+    above = [at for at in above if not filled[at][0].startswith("# ")] or above  # comments may have separators too
     most = max(len(filled[at]) for at in above)
     # If many rows have no number, they are data too, and only the first can be told from the rest.
     fullest = [at for at in above if len(filled[at]) == most]

@@ -8,12 +8,13 @@ from fullcount.readers.splitting import Records
 
 
 class Widths:
-    def __init__(self, records: Records, header: Header, is_data: Mask) -> None:
+    def __init__(self, records: Records, header: Header, is_data: Mask, may_be_short: Mask) -> None:
         self._records, width = records, header.width
         separators = np.append(records.separators, len(records.data))
         first = np.searchsorted(separators, records.starts)
         self.counts: Numbers = np.searchsorted(separators, records.ends) - first + 1
-        self.is_ragged: Mask = is_data & (self.counts < width)
+        self.is_ragged: Mask = is_data & (self.counts < width) & ~may_be_short
+        self._lacking = np.maximum(width - self.counts, 0)
         # Where each record's labelled fields end.
         after_labels = separators[np.minimum(first + width - 1, len(separators) - 1)]
         self._cuts = np.where(self.counts > width, after_labels, records.ends - 1)
@@ -38,4 +39,8 @@ class Widths:
             (self._cuts - records.starts, records.ends - 1 - self._cuts, np.ones_like(self._cuts))
         )
         is_taken = np.column_stack((kept, np.zeros_like(kept), kept))
-        return bytes(records.codes[np.repeat(is_taken.ravel(), lengths.ravel())].data)
+        codes = records.codes[np.repeat(is_taken.ravel(), lengths.ravel())]
+        if self._lacking[kept].any():
+            ends = np.cumsum(lengths[kept, 0] + 1) - 1
+            codes = np.insert(codes, np.repeat(ends, self._lacking[kept]), ord(records.dialect.separator))
+        return bytes(codes.data)

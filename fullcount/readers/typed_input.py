@@ -1,5 +1,6 @@
 """Convert values that already have a type: from Parquet, a spreadsheet, SQL or pandas."""
 
+import json
 from contextlib import suppress
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ from fullcount.readers.times import HAS_TIME, TOO_FINE
 from fullcount.readers.zones import DAY, FIRST, INSTANT, LAST, localized
 
 LAST_SURE_INTEGER = 2**53  # above it a float skips integers, so digits may have been lost already
+_as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
@@ -54,7 +56,9 @@ def from_typed(values: pa.Array, column: Column, target: pa.DataType, reading: R
 
 
 def as_text(values: pa.Array) -> pa.Array:
-    """Spell the values, with null for any that have no spelling, such as lists."""
+    """Spell the values, with null for any that have no spelling, such as bytes. A nested value becomes JSON."""
+    if pa.types.is_nested(values.type):
+        return pa.array([None if value is None else _as_json(value) for value in values.to_pylist()], pa.string())
     if pa.types.is_floating(values.type):
         return pc.coalesce(_whole(values).cast(pa.string()), values.cast(pa.string()))
     try:

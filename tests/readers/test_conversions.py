@@ -173,7 +173,7 @@ def test_a_timestamp_without_an_offset_is_on_the_feeds_clock_and_never_guessed(c
         (pa.array([Decimal("1.000"), Decimal("1.234"), Decimal("0.000")]), "integer", [1, BAD, 0]),
         (pa.array([7.0, 123456789012.0, 0.5]), "text", ["7", "123456789012", "0.5"]),
         (pa.array(["a", "a"]).dictionary_encode(), "text", ["a", "a"]),
-        (pa.array([[1], None]), "text", [BAD, None]),
+        (pa.array([[1], None]), "text", ["[1]", None]),
         (pa.array([[1], None]), "integer", [BAD, None]),
         (pa.array([1, 0, 2]), "boolean", [True, False, BAD]),
         (pa.array([True]), "integer", [BAD]),

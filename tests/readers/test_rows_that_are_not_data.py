@@ -82,3 +82,18 @@ def test_a_thousand_is_not_read_as_one(read):
 @pytest.mark.parametrize("spelled", ["5. März 2025", "5 de marzo de 2025", "05MAR2025:00:00:00", "2025-03-04 24:00"])
 def test_more_spellings_of_a_time(read, spelled):
     assert str(read(f"at\n{spelled}\n", {"at": "timestamp"}).clean[0][0]) == "2025-03-05 00:00:00+00:00"
+
+
+def test_a_sheet_that_explains_the_columns_is_not_more_of_the_table(read):
+    legend = [["Field", "Meaning"], ["id", "the shop"], ["t", "its kind"]]
+
+    assert read(xlsx([["id", "t"], ["a", "x"]], legend), TEXTS).clean == [("a", "x")]
+
+
+def test_rows_may_leave_out_their_last_fields_if_that_is_declared_but_may_not_be_cut(read):
+    columns, content = {"id": "text", "n": "integer", "t": "text"}, 'id,n,t\na\n\nb,2,"x,y"\n"c",3\n'
+
+    assert read(content, columns, short_rows=True).clean == [("a", None, None), ("b", 2, "x,y"), ("c", 3, None)]
+    assert len(read(content, columns).rejected) == 2
+    with pytest.raises(DamagedInput, match="cut short"):
+        read(content[:-1], columns, short_rows=True)
