@@ -30,7 +30,7 @@ def changes_between(
         told = {channel: [item for item in known if item in items] for channel, known in alert.told.items()}
         behind = [c.id for c in channels_for(project, condition) if not items <= set(told.get(c.id, ()))]
         alert = replace(alert, condition=condition, told=told)
-        if behind and not _is_still_growing(project, alert, now):
+        if behind and not _is_still_growing(project, condition, now):
             alert = replace(alert, told=told | {channel: list(condition.items) for channel in behind}, told_at=now)
             for channel in dict.fromkeys(behind):
                 changes.raised.setdefault(channel, []).append(alert)
@@ -50,8 +50,7 @@ def channels_for(project: Project, condition: Condition) -> list[Channel]:
     return [channel for channel in channels if not channel.owners or owners & set(channel.owners)] or channels
 
 
-def _is_still_growing(project: Project, alert: Alert, now: float) -> bool:
-    """A backfill gets one message, at its end. One that runs on and on gets one for each `slow_after`."""
-    since = alert.condition.busy_since
+def _is_still_growing(project: Project, condition: Condition, now: float) -> bool:
+    """A backfill gets one message, at its end. One that hangs gets it `slow_after` after its last addition."""
     patience = project.settings.watchdog.slow_after.total_seconds()
-    return since is not None and now - max(since, alert.told_at) < patience
+    return condition.grew_at is not None and now - condition.grew_at < patience

@@ -45,7 +45,7 @@ class Condition:
     items: tuple[str, ...] = ("",)  # a new one is news; a change of wording is not
     recheck: tuple[str, ...] = ()  # partitions that the next look must not leave out
     also_for: tuple[str, ...] = ()  # owners besides the asset's own
-    busy_since: float | None = None  # when a run began that may be adding items
+    grew_at: float | None = None  # when a run that is still at work last added an item
 
     def __post_init__(self) -> None:
         # An error's text may quote a connection string.

@@ -27,7 +27,7 @@ _CONSEQUENCES = {
 def observe(site: Site, lateness: Lateness) -> list[Condition]:
     now, dead = lateness.now.timestamp(), dead_runs(site)
     alive = [run for run in open_runs(site.ledger) if run not in dead]
-    running = {run.id: run.started_at for run in alive}
+    running = {run.id for run in alive}
     return [
         *_late(site, lateness),
         *unpublished(site, running),

@@ -1,6 +1,6 @@
 """Conditions of partitions: held, failed, or published without some rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -19,17 +19,18 @@ _MOST_EXPLAINED = 3
 _heads, _attempts = tables.heads.c, tables.attempts.c
 
 
-def unpublished(site: Site, running: Mapping[str, float]) -> Iterator[Condition]:
-    """`running` has the start of each run that is alive."""
+def unpublished(site: Site, running: Collection[str]) -> Iterator[Condition]:
+    """`running` has the id of each run that is alive."""
     query = (
-        select(_heads.asset, _heads.status, _heads.partition, _heads.content, _attempts.id, _attempts.run_id)
+        select(_heads.asset, _heads.status, _heads.partition, _heads.content, _attempts.id)
+        .add_columns(_attempts.run_id, _attempts.recorded_at)
         .join(tables.attempts, _attempts.id == _heads.attempt_id)
         .where(_heads.status.in_([Status.HELD, Status.FAILED]))
     )
     with site.ledger.reading() as connection:
         found = sorted(tuple(row) for row in connection.execute(query) if row.asset in site.project.assets)
     for (name, status), group in groupby(found, lambda row: row[:2]):
-        _, _, keys, contents, ids, runs = zip(*group, strict=True)
+        _, _, keys, contents, ids, runs, times = zip(*group, strict=True)
         newest = list(attempts_by_id(site.ledger, ids[-_MOST_EXPLAINED:]).values())
         is_held = status == Status.HELD
         yield Condition(
@@ -43,11 +44,11 @@ def unpublished(site: Site, running: Mapping[str, float]) -> Iterator[Condition]
             items=tuple(f"{key} {content[:8]}" for key, content in zip(keys, contents, strict=True))
             if is_held
             else keys,
-            busy_since=min((running[run] for run in runs if run in running), default=None),
+            grew_at=max((at for run, at in zip(runs, times, strict=True) if run in running), default=None),
         )
 
 
-def quarantined(site: Site, running: Mapping[str, float]) -> Iterator[Condition]:
+def quarantined(site: Site, running: Collection[str]) -> Iterator[Condition]:
     """Warn of rows that a feed's newest load set aside. The next load without any ends the warning."""
     for name, feed in site.project.settings.feeds.items():
         if not (feed.bad_rows and (rows := _newest_load_with_quarantine(site, name))):
@@ -64,7 +65,7 @@ def quarantined(site: Site, running: Mapping[str, float]) -> Iterator[Condition]
             action=f"See them with: fullcount query \"SELECT * FROM _quarantine WHERE asset = '{name}'\"",
             recovery=f"{name} was loaded with no bad rows",
             items=tuple(keys),
-            busy_since=running.get(rows[0].run_id),
+            grew_at=max(row.recorded_at for row in rows) if rows[0].run_id in running else None,
         )
 
 
@@ -72,12 +73,12 @@ def which(name: str, keys: Sequence[str]) -> str:
     return label(name, keys[0]) if len(keys) == 1 else f"{counted(len(keys), 'partition')} of {name}"
 
 
-def _newest_load_with_quarantine(site: Site, name: str) -> Sequence[Row[Any, Any, Any]]:
+def _newest_load_with_quarantine(site: Site, name: str) -> Sequence[Row[Any, Any, Any, Any]]:
     newest = select(func.max(_heads.served_id)).where(_heads.asset == name).scalar_subquery()
     with site.ledger.reading() as connection:
         run = connection.scalar(select(_attempts.run_id).where(_attempts.id == newest))
         query = (
-            select(_heads.partition, _attempts.id, _attempts.run_id)
+            select(_heads.partition, _attempts.id, _attempts.run_id, _attempts.recorded_at)
             .join(tables.attempts, _attempts.id == _heads.served_id)
             .where(_heads.asset == name, _attempts.run_id == run, _attempts.quarantine.is_not(None))
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import func, select
+from sqlalchemy import func, or_, select
 
 from fullcount.alerts.condition import Condition, Trouble
 from fullcount.freshness.phrases import local_time
@@ -19,10 +19,12 @@ _STOPPED = "was stopped by an error or a signal"
 def failed_runs(site: Site, dead: Sequence[Run]) -> Iterator[Condition]:
     """A run that holds a partition has reached its end, and the hold has an alert of its own."""
     runs = tables.runs.c
+    last_good = select(func.max(runs.started_at), func.max(runs.finished_at)).where(runs.ending == Ending.FINISHED)
     with site.ledger.reading() as connection:
-        last_good = connection.scalar(select(func.max(runs.started_at)).where(runs.ending == Ending.FINISHED)) or 0
-    ended = runs_where(site.ledger, runs.started_at > last_good, runs.ending != Ending.FINISHED)
-    failed = {run.id: run for run in [*ended, *dead] if run.started_at > last_good}
+        start, end = (moment or 0 for moment in connection.execute(last_good).one())
+    # A short run that came and went during a long one has not made up for that one's death.
+    is_unmended = or_(runs.started_at > start, runs.finished_at > end)
+    failed = {run.id: run for run in [*runs_where(site.ledger, is_unmended, runs.ending != Ending.FINISHED), *dead]}
     if failed:
         lines = [
             f"{_named(site, run)} {_STOPPED if run.ending == Ending.INTERRUPTED else 'died'}."

@@ -1,11 +1,14 @@
 """Conditions that wait for a person: an approval, and any wait that has timed out."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
+
+from sqlalchemy import func, select
 
 from fullcount.alerts.condition import Condition, Trouble
 from fullcount.alerts.partitions import which
 from fullcount.control import WAIT, open_approvals
+from fullcount.ledger import tables
 from fullcount.ledger.attempts import attempts_by_id, heads_of
 from fullcount.project.watching import Severity
 from fullcount.records import Status
@@ -24,7 +27,7 @@ class _Wait(NamedTuple):
     people: tuple[str, ...]
 
 
-def waits(site: Site, running: Mapping[str, float], now: float) -> Iterator[Condition]:
+def waits(site: Site, running: Collection[str], now: float) -> Iterator[Condition]:
     found = {name: list(_timed_out(site, name, now)) for name, a in site.project.assets.items() if a.spec.wait_for}
     for approval in open_approvals(site, now) if found else ():
         people = (*approval.approvers, *(approval.escalate_to if approval.is_escalated else ()))
@@ -45,8 +48,16 @@ def waits(site: Site, running: Mapping[str, float], now: float) -> Iterator[Cond
             recovery=f"{name} waits for nobody any more",
             items=tuple(f"{wait.partition} {wait.subject[:8]} {wait.is_overdue}" for wait in group),
             also_for=tuple(dict.fromkeys(person for wait in group for person in wait.people)),
-            busy_since=None if overdue else min(running.values(), default=None),
+            grew_at=None if overdue else _last_asked(site, name, running),
         )
+
+
+def _last_asked(site: Site, name: str, running: Collection[str]) -> float | None:
+    """Other runs do not count, or runs that overlap would put the message off for ever."""
+    columns = tables.attempts.c
+    asking = columns.asset == name, columns.status == Status.WAITING, columns.run_id.in_(running)
+    with site.ledger.reading() as connection:
+        return connection.scalar(select(func.max(columns.recorded_at)).where(*asking)) if running else None
 
 
 def _timed_out(site: Site, name: str, now: float) -> Iterator[_Wait]:

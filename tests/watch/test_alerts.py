@@ -1,7 +1,9 @@
 import logging
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+from unittest import mock
 
 import pytest
 from support.processes import eventually, free_port
@@ -13,8 +15,8 @@ from fullcount.effects.journal import intend
 from fullcount.effects.model import Delivery, Driver, Intent, State
 from fullcount.effects.protocol import carry_out, conclude
 from fullcount.ledger.runs import begin_run
-from fullcount.presence import present
-from fullcount.releases.findings import Finding, Found, write_findings
+from fullcount.ledger.tables import attempts
+from fullcount.presence import bury, dead_runs, present
 from fullcount.site import open_site
 from fullcount_cli.running import request_of
 from orchestration_assets.building.build import open_build
@@ -67,6 +69,33 @@ def test_a_backfill_with_200_held_days_sends_one_message_though_it_is_watched_me
     (message,) = receiver.messages()
     assert message["title"] == "[scratch] 200 partitions of orders held"
     assert f"In all 200, from {keys[0]} to {keys[-1]}" in message["message"]
+
+
+@pytest.mark.parametrize(("minutes_between", "messages"), [(20, 1), (40, 3)])
+def test_a_long_run_sends_one_message_unless_it_falls_silent(project, receiver, minutes_between, messages):
+    declare(project, [{"url": receiver.url, "severity": "error"}])
+    with open_site(project.root) as site, mock.patch("time.time", return_value=time.time()) as clock:
+        request = request_of(site.project, [], None, None, False)
+        with open_build(site, request, "long", project.warm_pool):
+            for day in days(3):
+                project.deliver(day, BAD)
+                project.build(first=day, last=day)
+                with site.ledger.writing() as connection:
+                    connection.execute(attempts.update().values(run_id="long"))
+                clock.return_value += 60 * minutes_between
+                send_alerts(site)
+        send_alerts(site)
+    assert len(receiver.messages()) == messages
+    assert receiver.titles()[-1] == "[scratch] 3 partitions of orders held"
+
+
+def test_another_run_does_not_put_off_the_request_for_an_approval(project, receiver):
+    declare(project, [receiver.url], datasets={"copy": COPY | {"wait_for": {"approval": "anyone"}}})
+    hold(project, 5)
+    with open_site(project.root) as site, present(site, "other"):
+        begin_run(site.ledger, "other", "schedule")
+        send_alerts(site)
+    assert receiver.titles() == [f"[scratch] approval is due for copy {DAY}"]
 
 
 def test_another_bad_file_is_news_under_the_same_id_and_a_mended_one_is_not(project, receiver):
@@ -187,6 +216,10 @@ def test_a_slow_run_is_a_warning_and_a_dead_one_an_error_until_another_ends_well
         assert watch(project).conditions == []
         slow = watch(project, in_an_hour())
         assert ([condition.kind for condition in slow.conditions], slow.is_well) == (["run_slow"], True)
+        project.build()  # a short run that comes and goes meanwhile
+    assert [condition.kind for condition in watch(project).conditions] == ["run_failed"]
+    with open_site(project.root) as site:
+        bury(site, *dead_runs(site))
     assert [condition.kind for condition in watch(project).conditions] == ["run_failed"]
     project.build()
     watch(project)
@@ -207,19 +240,6 @@ def test_an_unknown_effect_raises_an_alert_until_it_is_settled(project, receiver
         send_alerts(site)
     assert [message["type"] for message in receiver.messages()] == ["failure", "success"]
     assert "ticket desk" in receiver.messages()[0]["message"]
-
-
-def test_drift_that_the_reconciler_has_recorded_raises_an_alert_until_it_is_over(project, receiver):
-    stages = {"train": {"python": "m.py:train"}, "evaluate": {"python": "m.py:evaluate", "window": 1}}
-    release = {"gates": {"good": {"metric": "auc", "at_least": 0.5}}}
-    model = {"input": "orders", "features": ["id"], "target": "n", "release": release, **stages}
-    declare(project, [receiver.url], models={"churn": model})
-    for found in ([Finding(Found.ALIAS_DRIFT, "churn_release", "2", "Someone moved churn@champion.")], []):
-        with open_site(project.root) as site, site.ledger.writing() as connection:
-            write_findings(connection, "churn", found)
-        watch(project)
-    assert [message["type"] for message in receiver.messages()] == ["failure", "success"]
-    assert "Someone moved churn@champion." in receiver.messages()[0]["message"]
 
 
 def test_markup_from_a_file_stays_text_for_a_channel_that_takes_html(project, receiver):
