@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from fullcount.effects.journal import without_secrets
 from fullcount.freshness.lateness import Lateness
 from fullcount.freshness.marks import Freshness
 from fullcount.freshness.phrases import overdue_since
@@ -69,6 +70,7 @@ def _cell(head: Head, attempt: Attempt | None, is_late: bool) -> Cell:
     state = LATE if is_late and head.status in (Status.PUBLISHED, Status.WAITING) else head.status
     rows = attempt.result.rows_out if attempt and head.status == Status.HELD else head.served_rows
     size = f", {counted(rows, 'row')}" if rows else ""
-    text = f"{label(head.asset, head.partition)}: {state}{size}. {' '.join(attempt.reasons if attempt else ())}"
+    reasons = without_secrets(" ".join(attempt.reasons if attempt else ()))
+    text = f"{label(head.asset, head.partition)}: {state}{size}. {reasons}"
     evidence = attempt.evidence if attempt else {}
     return Cell(head.partition, state, text.strip(), rows, evidence.get("expected_rows"), evidence.get("least_rows"))

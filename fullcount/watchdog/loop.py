@@ -10,7 +10,7 @@ from fullcount.errors import UsageError
 from fullcount.ledger.heartbeats import WATCHDOG, note_heartbeat
 from fullcount.listening import listen, url_of
 from fullcount.project.graph import Project
-from fullcount.site import open_site
+from fullcount.watchdog.opening import open_watched_site
 from fullcount.watchdog.passes import Watch
 from fullcount.watchdog.switch import Switch
 from fullcount.watchdog.verdict import LEDGER_ERRORS, Verdict
@@ -22,7 +22,7 @@ DEFAULT_PORT = 3100
 def keep_watch(project: Project, host: str, port: int | None, log: Callable[[str], None]) -> NoReturn:
     watch, switch, listener = Watch(project), Switch(project), _listener(host, port)
     url = url_of(host, listener.getsockname()[1])
-    with suppress(*LEDGER_ERRORS), open_site(project) as site:  # the first pass reports such an error
+    with suppress(*LEDGER_ERRORS), open_watched_site(project) as site:  # the first pass reports such an error
         note_heartbeat(site.ledger, WATCHDOG, started_at=time.time(), url=url)
     began, verdict = time.monotonic(), watch.look()
     serve_in_background(listener, lambda: verdict)

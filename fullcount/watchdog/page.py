@@ -5,32 +5,32 @@ from typing import Any
 
 from fullcount.alerts.condition import affected_by, owners_of
 from fullcount.alerts.journal import open_alerts
-from fullcount.effects.journal import without_secrets
 from fullcount.freshness.lateness import Lateness
 from fullcount.freshness.marks import freshness_of
 from fullcount.freshness.phrases import local_time
 from fullcount.ledger.heartbeats import DAEMON, heartbeat_of
 from fullcount.project.graph import Kind
 from fullcount.releases.standing import alias_standings
-from fullcount.site import Site, open_site
+from fullcount.site import Site
 from fullcount.templating import html_environment
 from fullcount.watchdog.cards import card_of
-from fullcount.watchdog.verdict import LEDGER_ERRORS, Verdict
+from fullcount.watchdog.opening import open_watched_site
+from fullcount.watchdog.verdict import Verdict
 from fullcount.wording import counted
 
 _RECENT, _IN_FULL = 91, 728  # partitions: whole weeks of days
 
 _environment = html_environment(__package__ or "")
-_environment.filters |= {"without_secrets": without_secrets, "counted": counted}
+_environment.filters |= {"counted": counted}
 
 
 def status_page(verdict: Verdict, asset: str | None = None) -> str:
     """Return the page of the whole project, or that of one asset with more of its past."""
     project = verdict.project
     try:
-        with open_site(project) as site:
+        with open_watched_site(project) as site:
             details = _details(site, asset)
-    except LEDGER_ERRORS:
+    except Exception:  # the pass meets the same error, and the verdict says what it is
         details = None
     return _environment.get_template("status.html.j2").render(
         verdict=verdict,

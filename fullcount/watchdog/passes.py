@@ -19,7 +19,8 @@ from fullcount.outlets import PAGES_FOLDER, refresh_pages
 from fullcount.project.graph import Project
 from fullcount.project.loading import load_project
 from fullcount.project.watching import Severity
-from fullcount.site import Site, open_site
+from fullcount.site import Site
+from fullcount.watchdog.opening import open_watched_site
 from fullcount.watchdog.scheduler import is_expected, is_starting, scheduler_conditions
 from fullcount.watchdog.serving import store_conditions
 from fullcount.watchdog.verdict import LEDGER_ERRORS, Health, Verdict
@@ -50,9 +51,9 @@ class Watch:
 
     def _pass(self, known: list[Condition]) -> Verdict:
         try:
-            with open_site(self.project) as site:
+            with open_watched_site(self.project) as site:
                 verdict = self._judge(site, known)
-        except LEDGER_ERRORS as error:
+        except Exception as error:  # a record that makes no sense can raise anything, and must not end the watch
             lost = [_unreadable_ledger(error)]
             return Verdict(self.project, self._clock(), [*lost, *known], undelivered=self._about_ledger(lost))
         if (self.project.state_folder / _OWN_LEDGER).exists():
@@ -72,7 +73,7 @@ class Watch:
         has_deadlines = any(asset.spec.fresh_by for asset in project.assets.values())
         if has_deadlines and (project.root / PAGES_FOLDER).is_dir():
             # For viewers that run no script. The banner does not depend on it, so nor does the verdict.
-            with suppress(OSError):
+            with suppress(OSError, FullcountError):
                 refresh_pages(site)
 
         def health(kind: Trouble, is_watched: object) -> Health:
@@ -114,6 +115,7 @@ class Watch:
 
 def _unreadable_ledger(error: Exception) -> Condition:
     cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
+    cause = cause if isinstance(error, LEDGER_ERRORS) else f"{type(error).__name__}: {cause}"
     return Condition(
         kind=Trouble.LEDGER,
         severity=Severity.CRITICAL,

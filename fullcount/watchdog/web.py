@@ -17,8 +17,8 @@ from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from fullcount.outlets import pages_of, text_of
-from fullcount.site import open_site
 from fullcount.watchdog.metrics import metrics_of
+from fullcount.watchdog.opening import open_watched_site
 from fullcount.watchdog.page import status_page
 from fullcount.watchdog.verdict import LEDGER_ERRORS, Verdict
 
@@ -37,7 +37,7 @@ def application(latest: Callable[[], Verdict], hosts: list[str]) -> Starlette:
     def report(request: Request) -> Response:
         project, name = latest().project, request.path_params["report"]
         try:
-            with open_site(project) as site:
+            with open_watched_site(project) as site:
                 pages = [p for p in pages_of(site, [name] if name in project.settings.reports else []) if p.artifact]
                 if not pages:
                     raise HTTPException(404, "No such report is published.")

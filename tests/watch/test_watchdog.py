@@ -130,11 +130,13 @@ def test_damaged_data_stays_an_alert_whichever_sample_is_drawn_until_it_is_rebui
     assert [message["type"] for message in receiver.messages()] == ["failure", "success"]
 
 
-def test_an_unreadable_ledger_is_one_alert_across_restarts_and_then_a_recovery(project, receiver):
+@pytest.mark.parametrize("left", [b"damaged" * 1000, b"", None], ids=["damaged", "emptied", "deleted"])
+def test_an_unreadable_ledger_is_one_alert_across_restarts_and_then_a_recovery(project, receiver, left):
     publish(project, alerts=[receiver.url])
     ledger = project.root / ".fullcount/ledger.db"
     whole = ledger.read_bytes()
-    ledger.write_bytes(b"damaged" * 1000)
+    ledger.unlink() if left is None else ledger.write_bytes(left)
+    assert "Do not trust" in status_page(watch(project))
     assert [project.call("watchdog", "--once").status for _ in range(2)] == [1, 1]
     ledger.write_bytes(whole)
     assert project.call("watchdog", "--once").status == 0
@@ -142,6 +144,28 @@ def test_an_unreadable_ledger_is_one_alert_across_restarts_and_then_a_recovery(p
         "[scratch] the ledger cannot be read",
         "[scratch] recovered: the ledger can be read again",
     ]
+
+
+def test_a_record_that_makes_no_sense_is_an_alert_and_not_the_end_of_the_watch(project, receiver):
+    publish(project, alerts=[receiver.url])
+    with open_site(project.root) as site, site.ledger.writing() as connection:
+        connection.exec_driver_sql("UPDATE runs SET counts = '{', finished_at = NULL")
+    assert "Do not trust" in status_page(watch(project))
+    assert receiver.titles() == ["[scratch] the ledger cannot be read"]
+
+
+def test_a_password_in_a_tasks_error_is_not_on_the_status_page(project):
+    failing = "SELECT error('postgresql://me:t0ps3cret@db/x') AS n FROM orders"
+    inputs = {"daily": ["orders"], "whole": ["fixed"]}
+    project.write("fixed.csv", "n\n1\n")
+    project.deliver(DAY, 5)
+    project.declare(
+        feeds={"orders": daily_feed(end=DAY), "fixed": {"files": "fixed.csv", "columns": {"n": "integer"}}},
+        datasets={name: {"sql": failing.replace("orders", of[0]), "inputs": of} for name, of in inputs.items()},
+    )
+    project.build()
+    page = status_page(watch(project))
+    assert ("t0ps3cret" in page, page.count("postgresql://db/x") >= 4) == (False, True)
 
 
 def test_an_unreadable_ledger_is_reported_even_if_nothing_can_be_written(project, receiver):
