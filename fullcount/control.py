@@ -45,6 +45,7 @@ class OpenApproval:
     due: float | None
     is_escalated: bool
     note: str
+    model: str  # the digest of the candidate that a release asks about
 
 
 class Controls:
@@ -81,6 +82,7 @@ class Controls:
         return {
             "for": wait.title,
             "subject": subject,
+            **({"model": self._candidate.files.digest} if self._candidate else {}),
             "since": since,
             "due": due,
             "escalated": escalated,
@@ -142,6 +144,9 @@ def answer_wait(
         raise UsageError(f"Only {' or '.join(wait.approvers)} may decide on {asset}, and you are {author}.")
     if not wait.subject.startswith(request):
         raise UsageError(f"The request {request} is not the one that is open now. {wait.note}")
+    newest = passed_candidate(site, site.project.asset(asset).declared_name) if wait.model else None
+    if newest and newest.files.digest != wait.model:
+        raise UsageError(f"A newer candidate has passed its gates since this request. Run `fullcount run {asset}`.")
     details = {"asked": wait.note, "via": via}
     return decide(site.ledger, Decision(kind, asset, partition, wait.subject, reason, author, details))
 
@@ -159,10 +164,9 @@ def _approvals_asked(site: Site, names: list[str], now: float) -> list[OpenAppro
         if (wait := attempt.evidence.get(WAIT, {})).get("approvers"):
             is_escalated, deputies = wait["due"] is not None and now >= wait["due"], tuple(wait["escalate_to"])
             approvers = tuple(dict.fromkeys([*wait["approvers"], *(deputies if is_escalated else ())]))
-            times = wait["since"], wait["due"], is_escalated
-            asked.append(
-                OpenApproval(
-                    attempt.asset, attempt.partition, wait["subject"], approvers, deputies, *times, attempt.note
-                )
+            what, times = (
+                (attempt.asset, attempt.partition, wait["subject"]),
+                (wait["since"], wait["due"], is_escalated),
             )
+            asked.append(OpenApproval(*what, approvers, deputies, *times, attempt.note, wait.get("model", "")))
     return asked

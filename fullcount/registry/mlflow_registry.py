@@ -114,6 +114,9 @@ class MlflowRegistry:
     def _client(self) -> Any:
         from fullcount.registry.quiet import mlflow
 
+        shared = self.site.project.settings.shared
+        if shared and shared.broker and not os.environ.get(URI_VARIABLE):
+            raise Unreachable(f"Each worker would have a registry of its own. Set {URI_VARIABLE} on every machine.")
         with locked(self._folder / "lock"):  # MLflow's creation of its tables races between processes
             client = mlflow.MlflowClient(self._uri, os.environ.get("MLFLOW_REGISTRY_URI") or self._uri)
             if not self.address:

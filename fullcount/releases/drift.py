@@ -38,7 +38,12 @@ def drift_in(model: Managed, line: Line, look: Look, is_moved: bool) -> Iterator
     if is_moved:
         what = "deleted" if look.version is None else f"moved to version {look.version}"
         message = f"{model.title} was {what} by someone else; the ledger has {in_words(number_of(line.recorded))}."
-        yield Finding(Found.ALIAS_DRIFT, model.asset, in_words(look.version), f"{message} {advice}")
+        taken = (
+            f"{model.title} is in use already: someone else has set it to version {look.version}. Promotions are "
+            f"paused. Take it over with `fullcount drift adopt {model.name} --reason ...`, or choose another `alias`."
+        )
+        message = f"{message} {advice}" if line.moves else taken
+        yield Finding(Found.ALIAS_DRIFT, model.asset, in_words(look.version), message)
     for champion in look.gone:
         message = f"{model.name} version {champion.version} was deleted by someone else. {advice}"
         yield Finding(Found.VERSION_DELETED, model.asset, in_words(champion.version), message)

@@ -62,6 +62,9 @@ def _authorise(site: Site, assignment: Assignment, candidate: Candidate, line: L
         raise FullcountError("A newer candidate has been judged meanwhile, so this one is not promoted. Run again.")
     if line.wanted != candidate.rival:
         raise FullcountError(f"The champion has changed since this candidate was judged. Run {pinned.asset}+ again.")
+    in_force = site.project.releases[site.project.asset(assignment.asset).declared_name].gates
+    if {gate.check: gate.predicate for gate in candidate.gates} != {n: gate.predicate for n, gate in in_force.items()}:
+        raise FullcountError(f"The gates have changed since this candidate was judged. Run {pinned.asset}+ again.")
     for gate in candidate.gates:
         if gate.waiver and gate.waiver.until <= time.time():
             raise FullcountError(f"The exception to the gate {gate.check} has expired. Run {pinned.asset}+ again.")

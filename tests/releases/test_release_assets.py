@@ -202,3 +202,15 @@ def test_dagster_shows_gates_as_checks_and_the_real_alias_and_the_version_loads_
         )
     assert (gate.passed, gate.metadata["evidence"].value) == (True, [{"rows": 5, "value": 1.0, "passed": True}])
     assert (drift.passed, "deleted by someone else" in drift.description) == (False, True)
+
+
+def test_an_answer_or_old_evidence_never_releases_what_was_not_asked_or_judged(project, trips, build):
+    trips(9, gates=GATES, approval="anyone")
+    build()
+    trips(8, gates=GATES, approval="anyone")
+    build("+trip_time_gates")
+    assert "A newer candidate" in project.call("approve", "trip_time").err
+    trips(8, gates=GATES | {"close": {"metric": "error", "at_most": 0}})
+    assert build("trip_time_release") == {"trip_time_release": {"failed": 1}}
+    assert "The gates have changed" in project.reasons("trip_time_release")
+    assert project.json("effects", "list") == []
