@@ -108,3 +108,13 @@ def test_a_change_to_a_models_own_class_rebuilds_what_uses_the_model_though_its_
         project.build()
 
         assert project.query("SELECT DISTINCT value FROM guess_evaluation") == [(answer,)]
+
+
+def test_a_model_that_waits_stays_served_when_only_its_evaluation_data_is_retracted(project):
+    with_model(project, train={"python": "model.py:train", "window": 3})
+    project.build()
+    assert project.call("retract", "orders", days(5)[-1], "--reason", "wrong").status == 0
+
+    project.build()
+
+    assert project.standing("guess")["state"] == "published"

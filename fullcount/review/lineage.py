@@ -25,7 +25,7 @@ class Descendants:
 
     def served_by(self, asset: Asset, heads: dict[str, Head]) -> list[str]:
         """Return the asset's partitions whose served version is a descendant."""
-        found = [attempt for attempt in self._candidates(asset) if any(map(self._is_one, _computed_from(attempt)))]
+        found = [attempt for attempt in self._candidates(asset) if any(map(self._is_one, computed_from(attempt)))]
         for attempt in found:
             assert attempt.result.artifact
             self._keys.setdefault(asset.name, set()).add(attempt.partition)
@@ -49,6 +49,6 @@ class Descendants:
         return (pin.asset, pin.partition) == self._origin or (pin.asset, pin.artifact) in self._artifacts
 
 
-def _computed_from(attempt: Attempt) -> list[Pin]:
+def computed_from(attempt: Attempt) -> list[Pin]:
     """Leave out the inputs that were only checked, as a model's evaluation data is before it trains."""
     return [pin for pinned in attempt.inputs if f"input {pinned.name}" in attempt.key_parts for pin in pinned.pins]

@@ -6,6 +6,7 @@ from fullcount.ledger.attempts import attempts_by_id
 from fullcount.periods import UNPARTITIONED
 from fullcount.project.graph import Asset
 from fullcount.records import Head, Status
+from fullcount.review.lineage import computed_from
 from fullcount.site import Site
 from fullcount.timeline import Timeline
 from fullcount.wording import label
@@ -39,7 +40,6 @@ def lost_inputs(
     return {
         attempt.partition: f"Withdrawn, because it was built from {label(pin.asset, pin.partition)}, which is absent."
         for attempt in attempts_by_id(site.ledger, served if gone else ()).values()
-        for pinned in attempt.inputs
-        for pin in pinned.pins
+        for pin in computed_from(attempt)
         if (pin.asset, pin.partition) in gone
     }
