@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Row, func, select
 
-from fullcount.advice import next_step, readers_get
+from fullcount.advice import next_step, what_stands
 from fullcount.alerts.condition import Condition, Trouble
 from fullcount.ledger import tables
 from fullcount.ledger.attempts import attempts_by_id, heads_of
@@ -33,11 +33,12 @@ def unpublished(site: Site, running: Collection[str]) -> Iterator[Condition]:
         _, _, keys, contents, ids, runs, times = zip(*group, strict=True)
         newest = list(attempts_by_id(site.ledger, ids[-_MOST_EXPLAINED:]).values())
         is_held = status == Status.HELD
+        stands = what_stands(site.project.assets[name], heads_of(site.ledger, name), keys[-1])
         yield Condition(
             kind=Trouble(status),
             asset=name,
             title=f"{which(name, keys)} {status}",
-            lines=(*map(_explained, newest), *_account(keys), readers_get(heads_of(site.ledger, name), keys[-1])),
+            lines=(*map(_explained, newest), *_account(keys), *filter(None, [stands])),
             action=next_step(newest[-1]) or f"See `fullcount status {name}`.",
             recovery=f"{name} has no {status} partition any more",
             # Another bad file for the same day is news. Another failure of the same task is not.

@@ -24,7 +24,8 @@ def findings(site: Site) -> Iterator[Condition]:
         other = Trouble.REGISTRY if finding.kind in _OF_THE_REGISTRY else Trouble.EFFECT
         groups.setdefault((Trouble.DRIFT if finding.kind in DRIFT else other, finding.asset), []).append(finding)
     for (kind, name), found in groups.items():
-        title, recovery = (text.format(name or "the project") for text in _TITLES[kind])
+        about = name if kind is Trouble.EFFECT else site.project.assets[name].declared_name
+        title, recovery = (text.format(about or "the project") for text in _TITLES[kind])
         yield Condition(
             kind=kind,
             asset=name,

@@ -21,7 +21,7 @@ _BY_ID = _ALL.where(effects.c.id == bindparam("number"))
 _BY_ASSET = _ALL.where(effects.c.asset == bindparam("asset"))
 _UPDATE = effects.update().where(effects.c.id == bindparam("number"))
 _LONGEST_NOTE = 2000
-_URI_SECRETS = re.compile(r"(?<=://)[^/\s]*@|(?<=[\w/])\?\w+=[^\s'\"]*")
+_SECRETS = re.compile(r"(?<=://)[^/\s]*@|(?<=[\w/])\?\w+=[^\s'\"]*|(?i:(?<=password=)|(?<=pwd=))[^\s;]+")
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class EffectStep:
 
 
 def without_secrets(text: str) -> str:
-    """Drop the user, the password and the query of each URI in a text."""
-    return _URI_SECRETS.sub("", text)
+    """Drop the user, the password and the query of each URI in a text, and a connection string's password."""
+    return _SECRETS.sub("", text)
 
 
 def intend(ledger: Ledger, intent: Intent) -> Effect:

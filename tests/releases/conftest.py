@@ -1,15 +1,12 @@
 import shutil
-import uuid
+from functools import partial
 
 import pytest
 import yaml
 from support.projects import WarmPool
 from support.registries import EXAMPLE, Faults, mlflow_server
 
-from fullcount.site import open_site
 from fullcount.workers.pool import Pool
-from fullcount_cli.running import request_of
-from orchestration_assets.building.build import open_build
 
 
 @pytest.fixture(scope="session")
@@ -44,14 +41,5 @@ def trips(project):
 def build(project):
     """Like `project.build`, with one worker for the whole test, which imports MLflow once."""
     pool = WarmPool(project.root, 1)
-
-    def build(*assets):
-        with open_site(project.root) as site:
-            request = request_of(site.project, list(assets), None, None, False)
-            with open_build(site, request, str(uuid.uuid4()), pool) as run:
-                for name in request.assets:
-                    list(run.advance(name))
-        return {name: {what: n for what, n in counts.items() if n} for name, counts in run.counts.items()}
-
-    yield build
+    yield partial(project.build, pool=pool)
     Pool.close(pool)

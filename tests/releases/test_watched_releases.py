@@ -5,6 +5,7 @@ import re
 import pytest
 from support.watching import receiving, watch
 
+from fullcount.registry.contract import Unreachable
 from fullcount.registry.mlflow_registry import MlflowRegistry
 from fullcount.site import open_site
 from fullcount.watchdog.page import status_page
@@ -36,27 +37,29 @@ def test_an_exception_drift_and_a_lost_registry_each_raise_an_alert_and_recover(
             build()
 
         retrain(9, 0)
+        assert "champion stays" in watch(project).conditions[0].in_words
+        assert news() == ["trip_time_gates held"]
         assert project.call("waive", "trip_time", "close", "--for", "1d", "--reason", "a trial").status == 0
         build()
-        assert news() == ["trip_time has passed its gates only by an exception"]
+        assert news()[1:] == ["trip_time has passed its gates only by an exception"]
         retrain(8, 5)
         assert news() == ["recovered: the newest candidate of trip_time needs no exception"]
 
         on_registry(project, "set_alias", "champion", 1)
         assert project.call("reconcile").status == 1
         assert "moved to version 1" in receiver.messages()[0]["message"]
-        assert news() == ["the registry differs from the record of trip_time_release"]
+        assert news() == ["the registry differs from the record of trip_time"]
         assert alias_row(project) == ["trip_time@champion", "version 2", "version 1", "yes", "yes"]
         assert project.call("drift", "restore", "trip_time", "--reason", "a slip").status == 0
-        assert news() == ["recovered: the registry agrees with the record of trip_time_release again"]
+        assert news() == ["recovered: the registry agrees with the record of trip_time again"]
 
         with monkeypatch.context() as patch:
             patch.setenv("MLFLOW_TRACKING_URI", f"http://me:t0ps3cret@{receiver.address}")  # it is no registry
             assert "t0ps3cret" not in project.call("reconcile").text + str(receiver.requests)
-        assert news() == ["the registry or the champion of trip_time_release cannot be used"]
+        assert news() == ["the registry or the champion of trip_time cannot be used"]
         assert alias_row(project) == ["trip_time@champion", "version 2", "version 2", "no", "unknown"]
         assert project.call("reconcile").status == 0
-        assert news() == ["recovered: the champion of trip_time_release can be used again"]
+        assert news() == ["recovered: the champion of trip_time can be used again"]
 
     for file in (project.root / ".fullcount").glob("ledger.db*"):
         assert b"t0ps3cret" not in file.read_bytes()
@@ -97,5 +100,5 @@ def test_on_postgresql_and_s3_a_model_is_released_rolled_back_and_restored_from_
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("MLFLOW_TRACKING_URI")
         assert [finding["kind"] for finding in project.json("reconcile")] == ["registry_unreachable"]
-        with pytest.raises(Exception, match="Each worker would have a registry of its own"):
+        with pytest.raises(Unreachable, match="Each worker would have a registry of its own"):
             on_registry(project, "aliases")

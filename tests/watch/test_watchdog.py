@@ -155,7 +155,7 @@ def test_a_record_that_makes_no_sense_is_an_alert_and_not_the_end_of_the_watch(p
 
 
 def test_a_password_in_a_tasks_error_is_not_on_the_status_page(project):
-    failing = "SELECT error('postgresql://me:t0ps3cret@db/x') AS n FROM orders"
+    failing = "SELECT error('postgresql://me:t0ps3cret@db/x or Password=t0ps3cret;') AS n FROM orders"
     inputs = {"daily": ["orders"], "whole": ["fixed"]}
     project.write("fixed.csv", "n\n1\n")
     project.deliver(DAY, 5)
