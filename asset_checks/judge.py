@@ -39,8 +39,8 @@ class Judge:
         result, key = attempt.result, attempt.partition
         problems, evidence = list(result.problems), dict(attempt.evidence)
         problems += self._withdrawn[key].objections(result) if key in self._withdrawn else []
+        self._catch_up(key)
         if self._baseline and result.artifact:
-            self._catch_up(key)
             problems += self._against_history(self._baseline, key, result) if not problems else []
             if band := self._baseline.band(key):
                 evidence |= {"expected_rows": round(band.expected), "least_rows": round(band.least)}
@@ -54,6 +54,8 @@ class Judge:
             if not problems:
                 self._judged[key] = result
                 self._add(self._baseline, key, result)
+        if self._baseline and problems and result.profile.had_manifest:
+            self._baseline.awaits_manifest = True  # the sender has started them, though this delivery is held
         status = Status.HELD if problems else Status.PUBLISHED
         return replace(attempt, status=status, problems=tuple(problems), note=note, evidence=evidence)
 
@@ -65,6 +67,7 @@ class Judge:
         # The twin may have been corrected by this very run.
         is_twin = twin < key and (twin not in self._judged or self._judged[twin].content == result.content)
         served = self._served(key) if head and head.served_id else None
+        is_twin |= twin > key and served is not None  # a later partition's file must not replace good data
         return baseline.problems(key, result, served, twin if is_twin else None)
 
     def _catch_up(self, key: str) -> None:

@@ -210,3 +210,24 @@ def test_a_name_that_is_not_utf8_is_reported(project):
     project.write(f"inbox/{DAY}_z\udcfcrich.csv", rows_csv(5, "z"))
 
     assert "its name is not UTF-8" in project.call("run").text
+
+
+def test_a_first_manifest_is_awaited_again_even_if_its_own_file_was_held(project):
+    project.declare(feeds={"orders": daily_feed()})
+    for day in EARLIER[:2]:
+        project.deliver(day, 10)
+    project.deliver(EARLIER[0], '{"rows": 11}', suffix="csv.manifest.json")
+
+    assert project.build()["orders"] == {"held": 2}
+    assert "waits for its manifest" in project.reasons("orders", EARLIER[1])
+
+
+def test_a_later_days_file_does_not_replace_an_earlier_day(project):
+    project.declare(feeds={"orders": daily_feed()})
+    for day in EARLIER:
+        project.deliver(day, 10)
+    project.build()
+    project.deliver(EARLIER[0], rows_csv(10, EARLIER[2]))
+
+    assert project.build()["orders"] == project.build()["orders"] == {"reused": 2, "held": 1}
+    assert f"is the delivery of {EARLIER[2]}" in project.reasons("orders", EARLIER[0])

@@ -304,3 +304,32 @@ def test_a_feed_that_has_settled_after_wild_growth_is_judged_by_its_calm_week(pr
     project.build()
 
     assert held(project) == keys[-1:]
+
+
+def verdicts(cadence, history, later, accepted=None):
+    """Return whether each of the later sizes is held. `accepted` is a size that comes between the two."""
+    calendar = Calendar(cadence, ZoneInfo("Europe/London"))
+    volume, period, found = Volume(calendar, 0.25), calendar.period_of("2025-03-03"), []
+    for at, rows in enumerate([*history, *filter(None, [accepted])]):
+        volume.add(period, rows, is_new_level=at == len(history))
+        period += 1
+    for offset, rows in enumerate(later):
+        found.append(rows < volume.band(period + offset).least)
+        if not found[-1]:
+            volume.add(period + offset, rows)
+    return found
+
+
+HISTORIES = [(Cadence.MONTH, 4), (Cadence.WEEK, 3), (Cadence.WEEK, 9), (Cadence.DAY, 14), (Cadence.HOUR, 400)]
+
+
+@pytest.mark.parametrize(("cadence", "known"), HISTORIES)
+def test_a_shortfall_that_outlasts_the_history_stays_held(cadence, known):
+    assert all(verdicts(cadence, [1000 + at % 3 * 10 for at in range(known)], [500] * 3 * known))
+
+
+@pytest.mark.parametrize(("cadence", "known"), HISTORIES)
+def test_an_accepted_drop_does_not_excuse_the_next(cadence, known):
+    later = [510, 250, 505, 495, 250, 500, 500, 505, 495, 250]
+
+    assert verdicts(cadence, [1000] * known, later, accepted=500) == [rows == 250 for rows in later]

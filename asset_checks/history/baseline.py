@@ -25,6 +25,7 @@ class Baseline:
         self._recent: deque[tuple[Result, bool]] = deque(maxlen=_RECENT)
         self._by_slot: dict[tuple[int, int], deque[Result]] = {}
         self._holidays: set[int] = set()
+        self.awaits_manifest = False
         self._by_rows: dict[str, str] = {}  # the first partition, by the digest of its rows
         self._by_part: dict[str, list[str]] = {}  # the partitions, by the digest of one of their files
         if calendar:
@@ -32,6 +33,7 @@ class Baseline:
                 self._holidays.update(calendar.overlapping(interval_of(day, calendar.zone)))
 
     def add(self, partition: str, result: Result, is_new_level: bool) -> None:
+        self.awaits_manifest = result.profile.had_manifest
         if result.profile.rows_digest:
             self._by_rows.setdefault(result.profile.rows_digest, partition)
         for digest in result.profile.part_digests.values():
@@ -48,10 +50,9 @@ class Baseline:
         return None if period in self._holidays else self._volume.band(period)
 
     def problems(self, partition: str, result: Result, served: Result | None, twin: str | None) -> list[Problem]:
-        """`served` is this partition's published version, and `twin` an earlier one with the same content."""
+        """`served` is this partition's published version, and `twin` another one with the same content."""
         wanted, precedent = self._feed.history, self._precedent(partition, served)
-        previous = served or (self._recent[-1][0] if self._recent else None)
-        problems = makeup.missing_manifest(result, previous)
+        problems = makeup.missing_manifest(result, served.profile.had_manifest if served else self.awaits_manifest)
         problems += self._sent_again(result, served, twin) if wanted.resent and result.rows_out else []
         if wanted.redelivery and served:
             problems += worse_than_served(result, served, partial(self._start_alike, result, served))

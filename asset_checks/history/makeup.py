@@ -59,8 +59,8 @@ def _fewer_parts(result: Result, precedent: Precedent, usual_rows: int, kind: st
     return [_problem(f"It has {counted(now, 'file')}{kind}, where each recent partition had {max(counts)}.")]
 
 
-def missing_manifest(result: Result, previous: Result | None) -> list[Problem]:
-    if result.profile.had_manifest or not previous or not previous.profile.had_manifest:
+def missing_manifest(result: Result, is_awaited: bool) -> list[Problem]:
+    if result.profile.had_manifest or not is_awaited:
         return []
     return [_problem("It waits for its manifest, because this feed's deliveries have had one.")]
 

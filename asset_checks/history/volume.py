@@ -65,6 +65,7 @@ class Volume:
         self._sizes: dict[int, float] = {}  # by position, oldest first
         self._by_slot: dict[tuple[int, int], list[int]] = {}
         self._new_levels: set[int] = set()
+        self._last = 0  # period
         self._errors: list[float] = []
         self._forecasts: dict[int, float | None] = {}
 
@@ -74,13 +75,15 @@ class Volume:
             self._new_levels.add(position)
         elif forecast is not None:
             self._errors.append(size - forecast)
-        self._sizes[position] = size
+        self._sizes[position], self._last = size, period
         self._by_slot.setdefault(slot_of(self._calendar, period), []).append(position)
         self._forecasts.clear()
 
     def band(self, period: int) -> Band | None:
         if len(self._sizes) < LEAST_HISTORY:
             return None
+        if self._forecast(period) is None:  # a long hold must not wear the history out
+            period = self._first_like(period)
         forecast = self._forecast(period)
         if forecast is None:
             return self._drastic_band(slot_of(self._calendar, period))
@@ -88,7 +91,9 @@ class Volume:
         is_young = len(errors) < 8
         if is_young:  # too few to go by, so the steps between neighbours stand in
             tolerance += (1 - tolerance) / 8 if len(errors) < 4 else 0
-            errors = errors + [b - a for a, b in pairwise(islice(reversed(self._sizes.values()), _ERRORS))]
+            neighbours = pairwise(islice(reversed(self._sizes), _ERRORS))
+            steps = [self._sizes[b] - self._sizes[a] for b, a in neighbours if b not in self._new_levels]
+            errors = errors + steps or [0.0]
         misses = sorted(map(abs, errors))
         spread = 1.48 * median(misses) * (1 + 4 / len(misses))
         by_noise = expected * math.exp(-_SIGMAS * spread)
@@ -101,6 +106,12 @@ class Volume:
         by_noise = max(by_noise, self._by_calm_week(period))
         least = min(by_noise, by_chance, expected * (1 - tolerance), self._without_growth(period, forecast))
         return Band(expected, least, basis)
+
+    def _first_like(self, period: int) -> int:
+        """Return the first period after the history that has the same place in the week."""
+        slot = slot_of(self._calendar, period)
+        following = range(self._last + 1, min(period, self._last + _WEEK.get(self._calendar.cadence, 1) + 2))
+        return next((other for other in following if slot_of(self._calendar, other) == slot), period)
 
     def _by_calm_week(self, period: int) -> float:
         """Return the least size by the last week alone, which counts once a feed has settled after upheaval."""
@@ -156,6 +167,10 @@ class Volume:
         position, sizes, forecasts = position_of(self._calendar, period), self._sizes, {}
         lags = [lag for lag in lags if position - lag in sizes]
         for recent in islice(reversed(sizes), _RECENT[self._calendar.cadence]):
-            if steps := [sizes[position - lag] - sizes[recent - lag] for lag in lags if recent - lag in sizes]:
-                forecasts[recent] = sizes[recent] + median_low(steps)
+            spans = [(recent - lag, position - lag) for lag in lags if recent - lag in sizes]
+            if spans:
+                # An accepted change of level is no precedent for another.
+                usual = [(a, b) for a, b in spans if not any(a < level <= b for level in self._new_levels)]
+                steps = [sizes[b] - sizes[a] for a, b in usual or (spans if self._calendar.cadence in _WEEK else ())]
+                forecasts[recent] = sizes[recent] + median_low(steps or [0.0])
         return forecasts

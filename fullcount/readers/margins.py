@@ -70,6 +70,10 @@ class Margins:
             self._tally.skipped[reason] += 1
         return bool(reason)
 
+    def is_only_header(self, cells: list[str]) -> bool:
+        """Say whether the row repeats the header, and bears on no other row."""
+        return not self._feed.units_row and _comparable(cells) == self._labels
+
     def skips_title(self, cells: list[str]) -> bool:
         """Count a row that stands just above a repeated header, if it is one of the titles again."""
         if is_title := bool(self._titles) and _wording(cells) in self._titles and not self._is_full(cells):

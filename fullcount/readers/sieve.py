@@ -15,6 +15,7 @@ from fullcount.readers.splitting import Records
 
 _MOST_LABELS_SOUGHT = 40
 _LETTERS_SOUGHT = 4
+_MANY = 100
 
 
 class Sieve:
@@ -47,6 +48,7 @@ class Sieve:
         if blanks := len(is_data) - int(np.count_nonzero(is_data)):
             self._tally.skipped["blank"] += blanks
         is_suspect = _matching(records, is_data & self._may_be_marginal[initials], self._marginal)
+        self._drop_copies_of_header(records, is_data, is_suspect)
         position, count = 0, len(is_data)
         for suspect in [*np.flatnonzero(is_suspect).tolist(), count]:
             while position <= suspect and position < count:
@@ -57,6 +59,17 @@ class Sieve:
                         self._drop_titles(records, is_data, at)
                 position = at + 1
         return is_data
+
+    def _drop_copies_of_header(self, records: Records, is_data: Mask, is_suspect: Mask) -> None:
+        """A file that is mostly its header again would be slow to go through in Python."""
+        if self._title_lines or np.count_nonzero(is_suspect) < _MANY:
+            return
+        suspects = records.texts.filter(is_suspect)
+        for text in suspects.unique()[:_MANY]:
+            if self._margins.is_only_header(records.dialect.cells(text.as_buffer().to_pybytes()[:-1])):
+                copies = as_mask(pc.equal(records.texts, text))
+                self._tally.skipped["repeated header"] += int(np.count_nonzero(copies))
+                is_data[copies] = is_suspect[copies] = False
 
     def _drop_titles(self, records: Records, is_data: Mask, header: int) -> None:
         for at in reversed(range(max(header - self._title_lines, 0), header)):

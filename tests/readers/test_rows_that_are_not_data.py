@@ -97,3 +97,9 @@ def test_rows_may_leave_out_their_last_fields_if_that_is_declared_but_may_not_be
     assert len(read(content, columns).rejected) == 2
     with pytest.raises(DamagedInput, match="cut short"):
         read(content[:-1], columns, short_rows=True)
+
+
+def test_a_header_that_is_repeated_very_often_is_counted_each_time(read):
+    found = read("id,n\n" + "idle,nil\nid,n\nID,N\n" * 200, {"id": "text", "n": "text"})
+
+    assert (found.clean, found.skipped) == ([("idle", "nil")] * 200, {"repeated header": 400})
