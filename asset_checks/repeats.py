@@ -2,7 +2,6 @@
 
 from bisect import bisect_right
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +13,6 @@ from fullcount.wording import counted, quoted
 
 _MOST_BYTES_IN_MEMORY = 48 << 20
 _SAMPLE, _MOST_SUSPECTS = 10, 200_000
-SPILL_SETTINGS: dict[str, Any] = {"memory_limit": "300MB", "threads": 1, "preserve_insertion_order": False}
 
 
 class LineIndex:

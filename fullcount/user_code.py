@@ -4,6 +4,8 @@ import importlib
 import importlib.util
 import sys
 import traceback
+from functools import partial
+from importlib.machinery import EXTENSION_SUFFIXES, ExtensionFileLoader, FileFinder, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,9 +16,24 @@ from fullcount.errors import FullcountError, suggestion
 OUR_PACKAGES = ("fullcount", "fullcount_cli", "orchestration_assets", "asset_checks", "sensors")
 
 
+class _SourceOnly(SourceFileLoader):
+    """A cached .pyc can outlive an edit that kept the file's size and second, and the key names the source."""
+
+    def path_stats(self, path: str) -> dict[str, Any]:
+        raise OSError  # so the loader neither reads a cache nor writes one
+
+
+def _finder(root: Path, folder: str) -> FileFinder:
+    path = Path(folder)
+    if not path.is_relative_to(root) or "site-packages" in path.parts or not path.is_dir():
+        raise ImportError
+    return FileFinder(folder, (ExtensionFileLoader, EXTENSION_SUFFIXES), (_SourceOnly, [".py"]))
+
+
 def make_importable(root: Path) -> None:
     """Put the project last on the path, so that its modules shadow neither ours nor a library."""
     if str(root) not in sys.path:
+        sys.path_hooks.insert(0, partial(_finder, root))
         sys.path.append(str(root))
         importlib.invalidate_caches()
 
@@ -66,7 +83,7 @@ def _module(root: Path, file: str) -> ModuleType:
         return importlib.import_module(name)
     name = f"project_{digest_of_text(str(path))[:12]}"
     if name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(name, path)
+        spec = importlib.util.spec_from_file_location(name, path, loader=_SourceOnly(name, str(path)))
         assert spec and spec.loader
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
         try:

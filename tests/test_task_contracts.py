@@ -149,3 +149,11 @@ def test_a_timeout_really_stops_the_task(project):
     assert "stopped after 4 s" in project.reasons("out", DAY)
     pid = (project.root / "pid").read_text()
     assert os.popen(f"ps -o stat= -p {int(pid)}").read().strip()[:1] in ("", "Z")
+
+
+def test_a_password_in_an_error_does_not_reach_the_ledger(project):
+    with_function(project, "    raise ValueError('no route to postgresql://etl:hunter2@db/sales')\n")
+
+    project.build()
+
+    assert project.attempts("out")[0].note == "steps.py line 3: ValueError: no route to postgresql://db/sales"

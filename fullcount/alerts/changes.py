@@ -31,7 +31,7 @@ def changes_between(
         behind = [c.id for c in channels_for(project, condition) if not items <= set(told.get(c.id, ()))]
         alert = replace(alert, condition=condition, told=told)
         if behind and not _is_still_growing(project, condition, now):
-            alert = replace(alert, told=told | {channel: list(condition.items) for channel in behind}, told_at=now)
+            alert = replace(alert, told=told | {channel: list(condition.items) for channel in behind})
             for channel in dict.fromkeys(behind):
                 changes.raised.setdefault(channel, []).append(alert)
         if alert != old:

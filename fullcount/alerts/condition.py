@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from fullcount.effects.journal import without_secrets
 from fullcount.project.graph import Project
 from fullcount.project.watching import Severity
+from fullcount.secrecy import without_secrets
 from fullcount.wording import listed
 
 
@@ -70,7 +70,6 @@ class Alert:
     condition: Condition
     opened_at: float
     told: dict[str, list[str]] = field(default_factory=dict)  # items, by channel
-    told_at: float = 0
     revision: int = 0
     resolved_at: float | None = None
 

@@ -1,7 +1,6 @@
 """Effects in the ledger."""
 
 import json
-import re
 import time
 from dataclasses import asdict, dataclass, fields, replace
 from functools import lru_cache
@@ -12,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, select
 from fullcount.effects.model import Effect, Intent, State
 from fullcount.ledger.database import Ledger
 from fullcount.ledger.effect_tables import effect_steps, effects
+from fullcount.secrecy import without_secrets
 
 _JSON = ("change", "expected", "result")
 _FIELDS = [field.name for field in fields(Effect)]
@@ -21,7 +21,6 @@ _BY_ID = _ALL.where(effects.c.id == bindparam("number"))
 _BY_ASSET = _ALL.where(effects.c.asset == bindparam("asset"))
 _UPDATE = effects.update().where(effects.c.id == bindparam("number"))
 _LONGEST_NOTE = 2000
-_SECRETS = re.compile(r"(?<=://)[^/\s]*@|(?<=[\w/])\?\w+=[^\s'\"]*|(?i:(?<=password=)|(?<=pwd=))[^\s;]+")
 
 
 @dataclass(frozen=True)
@@ -29,11 +28,6 @@ class EffectStep:
     state: State
     note: str
     at: float
-
-
-def without_secrets(text: str) -> str:
-    """Drop the user, the password and the query of each URI in a text, and a connection string's password."""
-    return _SECRETS.sub("", text)
 
 
 def intend(ledger: Ledger, intent: Intent) -> Effect:

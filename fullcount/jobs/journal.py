@@ -7,7 +7,6 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from fullcount.effects.journal import without_secrets
 from fullcount.effects.model import Intent
 from fullcount.jobs.fallback import ErrorClass, Next
 from fullcount.jobs.runner import JobStatus, Sighting
@@ -17,6 +16,7 @@ from fullcount.ledger.database import Ledger
 from fullcount.ledger.decisions import Decision, add_decision
 from fullcount.ledger.job_tables import jobs
 from fullcount.records import Attempt, Status
+from fullcount.secrecy import without_secrets
 
 JOB_BRANCH = "job_branch"  # the kind of decision that is recorded when a job ends
 

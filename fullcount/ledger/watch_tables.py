@@ -13,7 +13,6 @@ alerts = Table(
     Column("told", Text, nullable=False),  # the items that each channel has a message about, in JSON
     Column("revision", Integer, nullable=False),
     Column("opened_at", Double, nullable=False),
-    Column("told_at", Double, nullable=False),
     Column("resolved_at", Double),
     Index("alerts_by_end", "resolved_at"),
 )

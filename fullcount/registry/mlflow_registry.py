@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from fullcount.disk import locked
-from fullcount.effects.journal import without_secrets
 from fullcount.effects.model import NotApplied
 from fullcount.errors import FullcountError
 from fullcount.registry.contract import EFFECT_TAG, Unreachable, Unusable, Version
+from fullcount.secrecy import without_secrets
 from fullcount.site import Site
 from fullcount.user_code import describe_error
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fullcount.effects.journal import without_secrets
 from fullcount.freshness.lateness import Lateness
 from fullcount.freshness.marks import Freshness
 from fullcount.freshness.phrases import overdue_since
@@ -11,6 +10,7 @@ from fullcount.ledger.attempts import attempts_by_id, heads_of
 from fullcount.periods import UNPARTITIONED, Cadence
 from fullcount.project.graph import Asset, Kind
 from fullcount.records import Attempt, Head, Status
+from fullcount.secrecy import without_secrets
 from fullcount.site import Site
 from fullcount.wording import counted, label
 

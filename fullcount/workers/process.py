@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fullcount.errors import TransientError
+from fullcount.secrecy import without_secrets
 from fullcount.user_code import describe_error
 
 _PASSING_ERRNOS = {errno.EAGAIN, errno.EBUSY, errno.EIO, errno.ESTALE, errno.ENETDOWN, errno.ENETUNREACH}
@@ -38,8 +39,6 @@ def main(preload: str, *descriptors: str) -> None:
         importlib.import_module(module)
     gc.freeze()
     gc.enable()
-    # A cached .pyc can outlive an edit that kept the file's size and second.
-    sys.dont_write_bytecode = True
     own = next((descriptor for descriptor in descriptors[1:] if os.fork() == 0), descriptors[0])
     if own != descriptors[0]:
         os.setsid()
@@ -70,7 +69,7 @@ def _measure(call: Callable[[], Any], root: Path) -> Try:
         os.chdir(root)
         value = call()
     except (Exception, SystemExit) as error:
-        message, is_transient = describe_error(error, root), _is_transient(error)
+        message, is_transient = without_secrets(describe_error(error, root)), _is_transient(error)
     sys.stdout.flush()
     return Try(started_at, time.perf_counter() - start, _peak_memory(), value, message, is_transient)
 

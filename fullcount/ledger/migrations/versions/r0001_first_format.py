@@ -15,7 +15,6 @@ def upgrade() -> None:
         sa.Column("told", sa.Text(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("opened_at", sa.Double(), nullable=False),
-        sa.Column("told_at", sa.Double(), nullable=False),
         sa.Column("resolved_at", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
