@@ -4,6 +4,7 @@ import gc
 import importlib
 import os
 import pkgutil
+import signal
 import sys
 from typing import Annotated
 
@@ -40,6 +41,8 @@ def make_app(wanted: str | None = None) -> typer.Typer:
 def console() -> None:
     """The process's entry. Imports make many objects that all stay, so collecting among them is wasted."""
     gc.set_threshold(500_000, 20, 20)
+    # A background job starts with SIGINT ignored, and Dagster would then have SIGTERM ignored too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         main(sys.argv[1:])
     finally:
