@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from enum import StrEnum
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from fullcount.errors import UsageError
@@ -46,6 +47,7 @@ class Calendar:
             return self.period_at(interval_of(key, self.zone).start)
         return self._period_of_day(date.fromisoformat(key[: len("2025-03-05")]))
 
+    @lru_cache(maxsize=1 << 16)  # noqa: B019 - each asset of a plan asks for the same keys
     def key(self, period: int) -> str:
         if self.cadence is not Cadence.HOUR:
             return self._first_day(period).isoformat()

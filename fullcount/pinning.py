@@ -56,6 +56,8 @@ class Pinner:
             return [UNPARTITIONED]
         if self._span and item.follows_partition:
             own = self._span.calendar
+            if not item.size and own == span.calendar:
+                return [partition]
             periods = window_of(own, own.period_of(partition), span.calendar, item.size)
         else:
             periods = self._standing_window(item, span)

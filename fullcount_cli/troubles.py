@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from fullcount.advice import next_step, what_stands
 from fullcount.control import WAIT
-from fullcount.ledger.attempts import all_heads, attempts_by_id
+from fullcount.ledger.attempts import attempts_by_id, heads_of
 from fullcount.records import Attempt, Status
 from fullcount.site import Site
 from fullcount.wording import counted, label
@@ -14,10 +14,11 @@ _MOST_PER_ASSET = 5
 
 def describe_troubles(site: Site, names: Sequence[str], most: int | None = _MOST_PER_ASSET) -> list[str]:
     lines = []
-    for name, heads in all_heads(site.ledger, names).items():
+    for name in names:
         ids = [
-            head.attempt_id for head in heads.values() if head.status in (Status.HELD, Status.FAILED, Status.WAITING)
+            head.attempt_id for head in heads_of(site.ledger, name, Status.HELD, Status.FAILED, Status.WAITING).values()
         ]
+        heads = heads_of(site.ledger, name) if ids else {}
         alike: dict[tuple[str, ...], list[Attempt]] = {}
         for attempt in sorted(attempts_by_id(site.ledger, ids).values(), key=lambda attempt: attempt.partition):
             if attempt.status is not Status.WAITING or WAIT in attempt.evidence:  # waiting for data is no trouble

@@ -15,7 +15,7 @@ from fullcount.project.columns import NUMBER_TYPES, TIME_TYPES, Column, ColumnTy
 from fullcount.project.reading import DateOrder, Reading
 from fullcount.readers.conventions import shown_by
 from fullcount.readers.rows import Ambiguous, Cells, Rows
-from fullcount.readers.values import NULL_SPELLINGS, Converter
+from fullcount.readers.values import NULL_SPELLINGS, Converter, plainly
 
 UNITS = ("%", "$", "€", "£", "¥", "R$", "₹", "₩")
 # What statistical tables print where they have no figure.
@@ -108,6 +108,9 @@ class Evidence:
                 self.misfits[kind] = misfit
             elif _WIDER.get(kind) in untried:
                 untried.remove(_WIDER[kind])
+            if misfit is None and kind.type in TIME_TYPES and plainly(texts, kind) is not None:
+                # A column with a format reads ISO 8601 too, but only after trying the format on each value.
+                untried = [other for other in untried if not other.format]
 
     def _try(self, texts: pa.Array, kind: Column, context: Context) -> str | None:
         """Return a value that does not fit, if there is one."""

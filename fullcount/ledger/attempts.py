@@ -36,9 +36,11 @@ def in_chunks(items: Iterable[_Item]) -> Iterator[list[_Item]]:
         yield everything[start : start + _MOST_PARAMETERS]
 
 
-def heads_of(ledger: Ledger, asset: str) -> dict[str, Head]:
+def heads_of(ledger: Ledger, asset: str, *statuses: Status) -> dict[str, Head]:
+    """Return an asset's heads by partition: all, or those with some statuses."""
+    wanted = [tables.heads.c.status.in_(statuses)] if statuses else []
     with ledger.reading() as connection:
-        return {head.partition: head for head in _heads(connection, tables.heads.c.asset == asset)}
+        return {head.partition: head for head in _heads(connection, tables.heads.c.asset == asset, *wanted)}
 
 
 def all_heads(ledger: Ledger, assets: Iterable[str]) -> dict[str, dict[str, Head]]:

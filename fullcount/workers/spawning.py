@@ -10,6 +10,12 @@ from multiprocessing.connection import Connection
 _MOST_WORKERS = 8  # by default; each may need a few hundred MB
 # -P keeps the current folder off the path, where a user's sensors.py would shadow our package.
 _START = ["-P", "-c", "import sys; from fullcount.workers.process import main; main(*sys.argv[1:])"]
+_ENVIRONMENT = {
+    "PYTHONHASHSEED": "0",  # sets iterate alike in every run
+    # glibc would hand each block of a file back to the system, and fault in the next one page by page.
+    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
 
 
 def default_size() -> int:
@@ -28,7 +34,7 @@ class Brood:
             stdin=subprocess.PIPE,
             stdout=2,  # what a user's function prints must not mix with JSON
             start_new_session=True,
-            env={"PYTHONHASHSEED": "0", **os.environ},  # sets iterate alike in every run
+            env=_ENVIRONMENT | dict(os.environ),
         )
         for _, end in pairs:
             end.close()

@@ -62,9 +62,10 @@ class Reporter:
 
     def close(self, name: str) -> None:
         """Finish an asset. A check's headline in the UI is its last result, so any failure must come last."""
-        heads = heads_of(self._site.ledger, name)
-        self._tell(name, self._load([heads[key].attempt_id for key in sorted(self._unreported.pop(name, ()))]))
-        held = [head for _, head in sorted(heads.items()) if head.status == Status.HELD]
+        if behind := self._unreported.pop(name, None):
+            heads = heads_of(self._site.ledger, name)
+            self._tell(name, self._load([heads[key].attempt_id for key in behind]))
+        held = heads_of(self._site.ledger, name, Status.HELD).values()
         if name not in self._told and name in self._confirmed:
             self._tell(name, self._load([self._confirmed[name]]))  # or its planned checks would show as skipped
         failures = {
