@@ -5,6 +5,7 @@ python benchmarks/scaling.py [days] [hours] [assets]
 
 import sys
 import time
+from statistics import median
 from typing import Any
 
 import dagster as dg
@@ -39,7 +40,7 @@ def idle_tick(project: ScratchProject) -> float:
 
 def measure(cadence: str, partitions: int, datasets: int) -> None:
     spelling = "%Y-%m-%d" if cadence == "day" else "%Y-%m-%d_%H"
-    times = pd.date_range(end=pd.Timestamp.now("UTC"), periods=partitions + 1, freq="D" if cadence == "day" else "h")
+    times = pd.date_range(end=pd.Timestamp.now("UTC"), periods=partitions + 3, freq="D" if cadence == "day" else "h")
     feed = orders_feed(files=f"inbox/orders_{{date:{spelling}}}.csv", every=cadence)
     sections: dict[str, Any] = {f"totals_{n}": {"sql": TOTALS, "inputs": ["orders"]} for n in range(datasets)}
     with scratch() as project:
@@ -52,9 +53,12 @@ def measure(cadence: str, partitions: int, datasets: int) -> None:
             deliver(number)
         time.sleep(2)  # until the files' times can be trusted
         first = timed(project, "run")
-        deliver(partitions)
-        one_more = timed(project, "run")
-        require_published(project, "totals_0", partitions + 1)
+        additions = []
+        for number in range(partitions, len(times)):
+            deliver(number)
+            additions.append(timed(project, "run"))
+        one_more = median(additions)
+        require_published(project, "totals_0", len(times))
         idle = timed(project, "run"), idle_tick(project), timed(project, "status")
         show(f"{partitions:,} {cadence}s, {datasets + 1} assets", first, one_more, *idle)
 

@@ -2,7 +2,7 @@
 
 import glob
 import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
@@ -94,9 +94,9 @@ class FilePattern:
             name = found.get("b") or found.get("B")
             month = (month_named(name) or 0) if name else int(found["m"])
             day = date(year, month, int(found.get("d", 1)))
-        clock = ":".join(f"{int(found.get(letter, 0)):02}" for letter in "HMS")
-        moment = datetime.fromisoformat(f"{day}T{clock}{found.get('z', '')}")
-        return moment if moment.tzinfo else moment.replace(tzinfo=zone)
+        offset = time.fromisoformat(f"00:00{found['z']}").tzinfo if "z" in found else zone
+        clock = time(int(found.get("H", 0)), int(found.get("M", 0)), int(found.get("S", 0)))
+        return datetime.combine(day, clock, offset)
 
     def _add_to_glob(self, text: str) -> None:
         for piece in _pieces(text):

@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from fullcount.digests import digest_of
+from fullcount.digests import digest_of, digest_of_text
 
 SCHEMA, ROW_COUNT = "schema", "row_count"
 PARTITION_COLUMN = "_partition"
@@ -67,7 +67,8 @@ class Pinned:
 
     @property
     def digest(self) -> str:
-        return digest_of([*((pin.partition, pin.artifact) for pin in self.pins), *self.metadata.items()])
+        pins = " ".join([f"{pin.partition} {pin.artifact}" for pin in self.pins])
+        return digest_of([pins, self.metadata]) if self.metadata else digest_of_text(pins)
 
     @property
     def rows(self) -> int:
