@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import os
 import pkgutil
 import signal
@@ -43,6 +44,8 @@ def console() -> None:
     gc.set_threshold(500_000, 20, 20)
     # A background job starts with SIGINT ignored, and Dagster would then have SIGTERM ignored too.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the terminal's encoding may lack a file's letters
     try:
         main(sys.argv[1:])
     finally:

@@ -125,3 +125,12 @@ def test_each_attempt_records_what_it_read_and_what_it_took(project):
     assert attempt.seconds > 0
     assert attempt.peak_memory > 0
     assert (project.root / ".fullcount/store" / attempt.result.artifact.name).exists()
+
+
+def test_a_terminal_that_lacks_a_files_letters_gets_them_escaped(project, monkeypatch):
+    project.declare(feeds={"orders": daily_feed()})
+    project.deliver(DAY, "id,n\nZoë,1\n")
+    project.build()
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+
+    assert "Zo\\xeb" in project.spawn("query", "SELECT id FROM orders").communicate()[0]
