@@ -18,9 +18,9 @@ from orchestration_assets.runtime.home import open_instance
 pytestmark = pytest.mark.cluster
 WEEKLY = {"weekly": {"sql": "SELECT count(*) AS n FROM flights", "inputs": [{"asset": "flights", "window": 7}]}}
 SLOW_STEP = """\
-import os, time
+import contextlib, os, time
 def copy(orders):
-    if os.path.exists("slow"):
+    with contextlib.suppress(FileNotFoundError):  # only one of the workers gets the marker
         os.rename("slow", "started")
         time.sleep(3)
     return orders
@@ -110,7 +110,8 @@ def test_postgres_restarts_in_the_middle_of_a_run_and_nothing_is_lost(project, c
     assert project.served("orders") == dict.fromkeys(days(20), 10)
     assert project.call("run").status == 0
     assert project.served("copy") == dict.fromkeys(days(20), 10)
-    assert (len(project.attempts("copy")), runs(project, open_runs)) == (20, [])
+    assert [(attempt.status, attempt.note) for attempt in project.attempts("copy")] == [("published", "")] * 20
+    assert runs(project, open_runs) == []
 
 
 def test_a_worker_that_wakes_up_late_cannot_overwrite_newer_data(project, cluster):
