@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pyarrow as pa
 
-from asset_checks.findings import Findings
-from asset_checks.quarantine import Quarantine
-from asset_checks.repeats import KeyCheck, LineIndex
-from asset_checks.row_count import too_few_rows, too_many_bad_rows
-from asset_checks.schema import DeclaredSchema
+from asset_checks.row_count.rules import too_few_rows, too_many_bad_rows
+from asset_checks.schema.declared import DeclaredSchema
+from asset_checks.schema.findings import Findings
+from asset_checks.schema.keys import KeyCheck, LineIndex
+from asset_checks.schema.quarantine import Quarantine
 from fullcount.assignment import Assignment
 from fullcount.errors import FullcountError, suggestion
-from fullcount.parquet import TableWriter, read_batches
 from fullcount.project.columns import Tabular
-from fullcount.readers.rows import Fault, Rows, place
 from fullcount.records import SCHEMA, FailingRow, Problem, Result
+from fullcount.sources.readers.rows import Fault, Rows, place
+from fullcount.store.parquet import TableWriter, read_batches
 
 if TYPE_CHECKING:
-    from asset_checks.user_schema import UserSchema
+    from asset_checks.schema.user_model import UserSchema
 
 
 class TableAudit:
@@ -37,9 +37,9 @@ class TableAudit:
         self._assignment, self._allowance, self._watch = assignment, allowance, watch
         self._model: UserSchema | None = None
         if declared.pandera_model:
-            from asset_checks import user_schema
+            from asset_checks.schema import user_model
 
-            self._model = user_schema.UserSchema(assignment.root, declared.pandera_model)
+            self._model = user_model.UserSchema(assignment.root, declared.pandera_model)
         self._declared = declared
         self.path = assignment.scratch / f"{uuid.uuid4().hex}.parquet"
         self.rejected = 0

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from asset_checks.history.baseline import Baseline
 from asset_checks.history.volume import periods_needed
+from fullcount.decisions.withdrawals import withdrawals
 from fullcount.ledger.attempts import attempts_by_id
 from fullcount.ledger.decisions import ACCEPT, decisions_on
 from fullcount.periods import Calendar
+from fullcount.project.asset import Asset
 from fullcount.project.feed import Feed
-from fullcount.project.graph import Asset
 from fullcount.records import Attempt, Head, Problem, Result, Status
 from fullcount.site import Site
-from fullcount.withdrawal import withdrawals
 
 _READ_AHEAD = 64
 
@@ -20,9 +20,12 @@ _READ_AHEAD = 64
 class Judge:
     """Judges the partitions of one asset. They must come in key order."""
 
-    def __init__(self, site: Site, asset: Asset, calendar: Calendar | None, heads: dict[str, Head]) -> None:
+    def __init__(
+        self, site: Site, asset: Asset, calendar: Calendar | None, heads: dict[str, Head], feed: Feed | None
+    ) -> None:
+        """With `feed`, each partition is also compared with the earlier ones."""
         self._site, self._heads, self._calendar = site, heads, calendar
-        self._feed = asset.spec if isinstance(asset.spec, Feed) else None
+        self._feed = feed
         self._accepted = {(d.partition, d.subject): d for d in decisions_on(site.ledger, asset.name, [ACCEPT])}
         self._withdrawn = withdrawals(site.ledger, asset.name)
         self._served_keys = sorted(key for key, head in heads.items() if head.served_id)

@@ -18,13 +18,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import xlwt
 
-with atheris.instrument_imports(include=["fullcount.readers"]):
+with atheris.instrument_imports(include=["fullcount.sources.readers"]):
     from fullcount.errors import BadInput
     from fullcount.project.feed import Feed
-    from fullcount.readers import excel, json_lines, text  # noqa: F401 - instrumented only if imported here
-    from fullcount.readers.files import read_file
-    from fullcount.readers.preview import preview
-    from fullcount.readers.rows import Tally
+    from fullcount.sources.readers import excel, json_lines, text  # noqa: F401 - instrumented only if imported here
+    from fullcount.sources.readers.files import read_file
+    from fullcount.sources.readers.preview import preview
+    from fullcount.sources.readers.rows import Tally
 
 TYPES = {"t": "text", "i": "integer", "f": "float", "m": "decimal", "b": "boolean", "d": "date", "s": "timestamp"}
 COLUMNS = {name: {"type": kind, "required": name == "t"} for name, kind in TYPES.items()}

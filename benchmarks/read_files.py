@@ -16,8 +16,8 @@ import pandas as pd
 import pyarrow.csv
 
 from fullcount.project.feed import Feed
-from fullcount.readers.files import read_file
-from fullcount.readers.rows import Tally
+from fullcount.sources.readers.files import read_file
+from fullcount.sources.readers.rows import Tally
 
 COLUMNS = {"id": "integer", "day": "date", "at": "timestamp", "name": "text", "qty": "integer", "price": "float"}
 Case = tuple[str, Callable[[Path], object], dict[str, object]]

@@ -12,7 +12,7 @@ import dagster as dg
 import pandas as pd
 from measuring import ScratchProject, orders, orders_feed, require_published, scratch, show, timed
 
-from fullcount.project.loading import load_project
+from fullcount.project.loader import load_project
 from orchestration_assets import build_definitions
 from orchestration_assets.runtime.home import open_instance
 

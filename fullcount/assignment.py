@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from fullcount.periods import Interval
 from fullcount.records import Pinned, Source
-from fullcount.store import Store
+from fullcount.store.local import Store
 
 
 @dataclass(frozen=True)

@@ -37,3 +37,7 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
     with path.open("a") as file:
         fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
         yield
+
+
+def says(marker: Path, version: str) -> bool:
+    return marker.exists() and marker.read_text() == version

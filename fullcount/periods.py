@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from enum import StrEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from zoneinfo import ZoneInfo
 
 from fullcount.errors import UsageError
@@ -96,3 +96,22 @@ def interval_of(text: str, zone: ZoneInfo) -> Interval:
         raise UsageError(
             f"`{text}` is not a partition key. Write 2025-03-05 for a day, or 2025-03-05-14:00 for an hour."
         ) from None
+
+
+@dataclass(frozen=True)
+class Span:
+    """The partitions that an asset has or is owed. It grows with time, unless it is closed."""
+
+    calendar: Calendar
+    periods: range
+    closed: bool = False
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [self.calendar.key(period) for period in self.periods]
+
+    def within(self, start: datetime | None, end: datetime | None) -> range:
+        """Return the periods that overlap a stretch of time, which may be open at either end."""
+        first = self.calendar.period_at(start) if start else self.periods.start
+        stop = self.calendar.overlapping(Interval(end, end)).stop if end else self.periods.stop
+        return range(max(first, self.periods.start), min(stop, self.periods.stop))

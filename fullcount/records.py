@@ -146,6 +146,7 @@ class Attempt:
     key: str = ""  # of the computation
     key_parts: dict[str, str] = field(default_factory=dict)
     audit_key: str = ""  # of the checks
+    branch_key: str = ""  # of its branch's condition and evidence
     inputs: tuple[Pinned, ...] = ()
     sources: tuple[Source, ...] = ()
     result: Result = field(default_factory=Result)
@@ -161,6 +162,10 @@ class Attempt:
     def reasons(self) -> list[str]:
         notes = [self.note] if self.note and self.status is not Status.PUBLISHED else []
         return [problem.message for problem in self.problems] + notes
+
+    @property
+    def can_be_accepted(self) -> bool:
+        return self.status is Status.HELD and bool(self.result.artifact) and all(p.acceptable for p in self.problems)
 
 
 class Head(NamedTuple):
@@ -179,6 +184,7 @@ class Head(NamedTuple):
     served_rows: int | None
     served_layout: str | None
     served_at: float | None
+    branch_key: str = ""
 
     @property
     def served(self) -> Pin | None:

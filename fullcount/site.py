@@ -9,9 +9,9 @@ from fullcount.errors import UsageError
 from fullcount.ledger.database import Ledger
 from fullcount.project.base import expand_variables
 from fullcount.project.graph import Project
-from fullcount.project.loading import load_project
+from fullcount.project.loader import load_project
 from fullcount.project.shared import Shared
-from fullcount.store import Store
+from fullcount.store.local import Store
 
 LEDGER_FILE = "ledger.db"
 
@@ -42,7 +42,7 @@ def embedded_site(project: Project) -> Site:
 
 
 def shared_site(project: Project, shared: Shared) -> Site:
-    from fullcount.s3_store import S3Store
+    from fullcount.store.s3_store import S3Store
 
     store = S3Store(_store_folder(project), expand_variables(shared.store).rstrip("/") + "/")
     return Site(project, Ledger(postgres_url(shared)), store)

@@ -1,6 +1,7 @@
 """Phrases that many messages share."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from datetime import timedelta
 
 
 def counted(number: int, noun: str) -> str:
@@ -21,3 +22,18 @@ def quoted(value: object, most: int = 60) -> str:
 
 def label(asset: str, partition: str) -> str:
     return f"{asset} {partition}".rstrip()
+
+
+def span_of_time(length: timedelta) -> str:
+    """Spell a length of time as the project file does, in the largest unit that divides it."""
+    seconds = length.total_seconds()
+    units = (("d", 86400), ("h", 3600), ("m", 60))
+    return next(
+        (f"{seconds / size:g}{unit}" for unit, size in units if seconds and not seconds % size), f"{seconds:g}s"
+    )
+
+
+def some_partitions(asset: str, keys: Collection[str]) -> str:
+    if len(keys) <= 2:
+        return label(asset, " and ".join(sorted(keys)))
+    return f"{asset} ({counted(len(keys), 'partition')}, {min(keys)} to {max(keys)})"

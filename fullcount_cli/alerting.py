@@ -13,8 +13,8 @@ def alerting(site: Site) -> Iterator[None]:
     if not site.project.settings.alerts:
         yield
         return
-    from fullcount.alerts.channels import check_channels
-    from fullcount.alerts.raising import send_alerts
+    from fullcount.monitoring.alerts.channels import check_channels
+    from fullcount.monitoring.alerts.dispatch import send_alerts
 
     check_channels(site.project)
     try:

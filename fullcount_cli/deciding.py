@@ -17,17 +17,16 @@ Request = Annotated[
 
 
 def answer(kind: str, name: str, key: str | None, reason: str, request: str) -> None:
-    from fullcount.control import answer_wait, asset_to_decide_on
-    from fullcount.project.graph import Kind
+    from fullcount.edges.waits import answer_wait, asset_to_decide_on
+    from fullcount.partitions.timeline import Timeline
     from fullcount.releases.candidates import passed_candidate
     from fullcount.site import open_site
-    from fullcount.timeline import Timeline
     from fullcount.wording import label
 
     with open_site() as site:
         asset = site.project.assets[asset_to_decide_on(site, name)]
         decision = answer_wait(site, asset.name, Timeline(site).key(asset.name, key), kind, reason, request=request)
-        if asset.kind is Kind.RELEASE and (candidate := passed_candidate(site, asset.declared_name)):
+        if asset.kind.promotes_candidates and (candidate := passed_candidate(site, asset.declared_name)):
             say(f"Model {candidate.files.digest[:12]}, evaluated on {candidate.window}")
             for gate in candidate.gates:
                 say(f"  {gate.in_words}")

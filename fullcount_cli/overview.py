@@ -3,17 +3,17 @@
 from collections import Counter
 from itertools import groupby
 
-from fullcount.alerts.condition import Trouble
-from fullcount.alerts.journal import open_alerts
-from fullcount.alerts.observing import observe
-from fullcount.alerts.outbox import undelivered
-from fullcount.branching import OUTCOMES, outcome_counts
+from fullcount.edges.branches import OUTCOMES, outcome_counts
 from fullcount.freshness.lateness import Lateness
 from fullcount.freshness.marks import freshness_of
 from fullcount.ledger.heartbeats import DAEMON, heartbeat_of
+from fullcount.monitoring.alerts.condition import Trouble
+from fullcount.monitoring.alerts.journal import open_alerts
+from fullcount.monitoring.alerts.outbox import undelivered
+from fullcount.monitoring.alerts.survey import observe
+from fullcount.monitoring.status import DAY_OFF, Standing, State
+from fullcount.monitoring.watchdog.scheduler import scheduler_conditions
 from fullcount.site import Site
-from fullcount.status import DAY_OFF, Standing, State
-from fullcount.watchdog.scheduler import scheduler_conditions
 from fullcount.wording import label, listed
 from fullcount_cli.output import print_table, say
 from fullcount_cli.troubles import describe_troubles

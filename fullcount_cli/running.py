@@ -6,19 +6,19 @@ from contextlib import contextmanager
 from itertools import groupby
 
 from fullcount.errors import UsageError
+from fullcount.partitions.timeline import Timeline
 from fullcount.periods import interval_of
-from fullcount.project.graph import Kind, Project
+from fullcount.project.graph import Project
 from fullcount.records import Status
 from fullcount.site import Site
-from fullcount.timeline import Timeline
 from fullcount.wording import label, listed
-from fullcount.workers.spawning import Brood
+from fullcount.workers.brood import Brood
 from fullcount_cli.output import complain, print_json, print_table, say
 from fullcount_cli.troubles import describe_troubles
-from orchestration_assets.building.asset_build import Progress
-from orchestration_assets.building.build import Build
-from orchestration_assets.building.forecast import forecast
-from orchestration_assets.building.steps import Request
+from orchestration_assets.engine.asset_build import Progress
+from orchestration_assets.engine.build import Build
+from orchestration_assets.engine.forecast import forecast
+from orchestration_assets.engine.steps import Request
 from orchestration_assets.runtime.launch import launch
 
 _COLUMNS = ("built", "reused", "held", "failed", Status.WAITING)
@@ -73,7 +73,7 @@ def print_forecast(site: Site, request: Request, as_json: bool) -> None:
 def _notices(build: Build) -> Iterator[str]:
     for name, totals in build.totals.items():
         asset = build.site.project.assets[name]
-        if asset.kind is Kind.FEED:
+        if asset.kind.is_delivered:
             deliveries = build.timeline.deliveries(name)
             yield from (f"{name}: {notice}" for notice in deliveries.notices[:5])
             if not deliveries.files:

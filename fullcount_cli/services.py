@@ -9,14 +9,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from fullcount.alerts.channels import check_channels
 from fullcount.disk import locked
 from fullcount.errors import FullcountError, UsageError
-from fullcount.listening import listen, url_of
+from fullcount.monitoring.alerts.channels import check_channels
+from fullcount.monitoring.ports import listen, url_of
+from fullcount.monitoring.watchdog.scheduler import expect_daemon
+from fullcount.monitoring.watchdog.switch import Switch
 from fullcount.project.graph import Project
 from fullcount.site import open_site
-from fullcount.watchdog.scheduler import expect_daemon
-from fullcount.watchdog.switch import Switch
 from fullcount_cli.output import complain
 from orchestration_assets.runtime.processes import daemon_arguments, prepare, ui_arguments
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from fullcount.advice import next_step, what_stands
-from fullcount.control import WAIT
+from fullcount.edges.waits import WAIT
 from fullcount.ledger.attempts import attempts_by_id, heads_of
+from fullcount.monitoring.advice import next_step, what_stands
 from fullcount.records import Attempt, Status
 from fullcount.site import Site
 from fullcount.wording import counted, label

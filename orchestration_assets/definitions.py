@@ -4,11 +4,11 @@ from pathlib import Path
 
 import dagster as dg
 
+from fullcount.partitions.timeline import Timeline
 from fullcount.site import open_site
-from fullcount.timeline import Timeline
-from orchestration_assets.assets import project_assets
-from orchestration_assets.automation import schedules_of, sensors_of
-from orchestration_assets.outside import outside_definitions
+from orchestration_assets.runtime.automation import schedules_of, sensors_of
+from orchestration_assets.runtime.outside import outside_definitions
+from orchestration_assets.runtime.step import project_assets
 
 
 def definitions_of(path: str | Path | None) -> dg.Definitions:

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from fullcount.errors import UsageError
-from fullcount.project.loading import FILE_NAME
+from fullcount.project.loader import FILE_NAME
 
 DELIVERY_SCRIPT = "deliver.py"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import dagster as dg
 
 from fullcount.disk import locked
-from fullcount.project.loading import FILE_NAME, PROJECT_VARIABLE
+from fullcount.project.loader import FILE_NAME, PROJECT_VARIABLE
 from orchestration_assets import build_definitions
 from orchestration_assets.demo import create_demo
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import dagster as dg
 
+from fullcount.destinations.outlets import refresh_outlets
 from fullcount.ledger.reported import unreported
 from fullcount.ledger.runs import open_runs
-from fullcount.outlets import refresh_outlets
 from fullcount.site import open_site
-from sensors.dead_runs import close_dead_runs, close_stranded_runs, retakes
-from sensors.runs import Launcher
+from sensors.launcher import Launcher
+from sensors.runs import close_dead_runs, close_stranded_runs, retakes
 
 REPORT_ONLY_TAG = "fullcount/report_only"
 

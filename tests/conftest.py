@@ -8,6 +8,8 @@ from support.projects import ScratchProject, WarmPool
 
 from fullcount.workers.pool import Pool
 
+pytest_plugins = ["support.alert_fixtures", "support.release_fixtures"]
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -24,7 +26,7 @@ def no_outside_settings(monkeypatch):
 
 @pytest.fixture(scope="session")
 def warm_pool(tmp_path_factory):
-    pool = WarmPool(tmp_path_factory.mktemp("workers"), 2, ["orchestration_assets.tasks.datasets"])
+    pool = WarmPool(tmp_path_factory.mktemp("workers"), 2, ["orchestration_assets.datasets.task"])
     yield pool
     Pool.close(pool)
 

@@ -9,7 +9,7 @@ from asset_checks.history.volume import LEAST_HISTORY, Band, Volume, is_weekend,
 from fullcount.periods import Cadence, Calendar, interval_of
 from fullcount.project.feed import Feed
 from fullcount.records import ROW_COUNT, Problem, Profile, Result
-from fullcount.store import Store
+from fullcount.store.local import Store
 from fullcount.wording import counted, listed
 
 _RECENT, _ALIKE = 7, 4
@@ -101,7 +101,7 @@ class Baseline:
         return makeup.Precedent(recent, [*accepted, *alike] if alike else [])
 
     def _start_alike(self, new: Result, served: Result, rows: int) -> bool:
-        from fullcount.parquet import start_alike
+        from fullcount.store.parquet import start_alike
 
         if not (new.artifact and served.artifact and self._store.holds(served.artifact.name)):
             return False

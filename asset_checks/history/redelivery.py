@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from fullcount.inbox import part_name
 from fullcount.records import ROW_COUNT, Problem, Result
+from fullcount.sources.inbox import part_name
 from fullcount.wording import listed
 
 MOST_LOST = 0.02

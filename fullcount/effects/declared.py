@@ -14,10 +14,10 @@ from fullcount.effects.model import Driver, Effect, Intent, NotApplied, State, V
 from fullcount.effects.protocol import carry_out, conclude, is_busy, settle
 from fullcount.errors import FullcountError, UsageError
 from fullcount.ledger.decisions import Decision, decide
-from fullcount.ledger.effect_tables import effects
+from fullcount.ledger.tables import effects
 from fullcount.project.effect import DeclaredEffect
 from fullcount.site import Site, open_site
-from fullcount.user_code import describe_error, load
+from fullcount.user_code.loader import describe_error, load
 from fullcount.workers.pool import Pool
 
 DECLARED, COMPENSATION = "declared", "compensation"
@@ -68,8 +68,7 @@ def compensate(site: Site, effect: Effect, reason: str) -> Effect:
 
 
 def _spec_of(site: Site, effect: Effect) -> DeclaredEffect | None:
-    asset = site.project.assets.get(effect.asset) if effect.kind == DECLARED else None
-    return asset.spec if asset and isinstance(asset.spec, DeclaredEffect) else None
+    return site.project.settings.effects.get(effect.asset) if effect.kind == DECLARED else None
 
 
 def _in_a_worker(site: Site, call: Callable[[], None], seconds: float) -> str | None:

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from fullcount.effects.model import Effect, Intent, State
 from fullcount.ledger.database import Ledger
-from fullcount.ledger.effect_tables import effect_steps, effects
+from fullcount.ledger.tables import effect_steps, effects
 from fullcount.secrecy import without_secrets
 
 _JSON = ("change", "expected", "result")

@@ -7,6 +7,7 @@ from typing import Any
 
 from fullcount.digests import digest_of
 from fullcount.errors import FullcountError
+from fullcount.project.effect import Delivery
 
 Values = dict[str, Any]  # small JSON values, and never a secret
 
@@ -21,13 +22,6 @@ class State(StrEnum):
 
 
 UNSETTLED = (State.INTENDED, State.UNKNOWN, State.NOT_APPLIED)
-
-
-class Delivery(StrEnum):
-    """What to do after a call of unknown outcome, where the outside system cannot be asked."""
-
-    AT_MOST_ONCE = "at_most_once"
-    AT_LEAST_ONCE = "at_least_once"
 
 
 class NotApplied(FullcountError):

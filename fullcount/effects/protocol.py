@@ -7,10 +7,11 @@ import time
 from sqlalchemy import ColumnElement, Connection, select
 
 from fullcount.effects.journal import reread, update_effect
-from fullcount.effects.model import UNSETTLED, Delivery, Driver, Effect, NotApplied, State, Values
+from fullcount.effects.model import UNSETTLED, Driver, Effect, NotApplied, State, Values
 from fullcount.errors import FullcountError
 from fullcount.ledger.database import Ledger
-from fullcount.ledger.effect_tables import effects
+from fullcount.ledger.tables import effects
+from fullcount.project.effect import Delivery
 
 
 def carry_out(ledger: Ledger, effect: Effect, driver: Driver) -> Effect:

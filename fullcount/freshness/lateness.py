@@ -8,19 +8,16 @@ from itertools import takewhile
 from fullcount.freshness.clock import Promise
 from fullcount.freshness.schedule import Debt, Schedule, data_inputs
 from fullcount.ledger.coverage import absent_keys, newest_served, version_of
-from fullcount.periods import UNPARTITIONED, Cadence, Calendar, interval_of
+from fullcount.partitions.timeline import Timeline
+from fullcount.partitions.windows import ALWAYS, NEVER, reach_of, window_of
+from fullcount.periods import UNPARTITIONED, Cadence, Calendar
+from fullcount.project.asset import Asset
 from fullcount.project.deadlines import WhenLate
-from fullcount.project.graph import TRAINING, Asset, Kind
 from fullcount.project.inputs import Input
-from fullcount.project.model import Model
 from fullcount.records import Attempt
 from fullcount.site import Site
-from fullcount.timeline import Timeline, window_of
 
-NEVER = 10**9  # a period after all others
-ALWAYS = range(NEVER)
 _YEAR = 366
-_DECISIONS = (Kind.GATES, Kind.RELEASE)  # to turn a candidate down is not to be late
 
 
 class Lateness:
@@ -31,7 +28,9 @@ class Lateness:
         self.now, self._ledger, self._assets = self.schedule.now, site.ledger, site.project.assets
         self.watched: set[str] = set()  # the assets that can be late
         for name, asset in self._assets.items() if self.schedule.promises else ():
-            inherits = asset.kind not in _DECISIONS and any(item.asset in self.watched for item in data_inputs(asset))
+            # To turn a candidate down is not to be late.
+            is_decision = asset.kind.judges_candidates or asset.kind.promotes_candidates
+            inherits = not is_decision and any(item.asset in self.watched for item in data_inputs(asset))
             self.watched.update([name] if inherits or asset.spec.fresh_by else [])
         self.overdue, self._in_periods = cache(self._overdue), cache(self._debts_in_periods)
         self._in_version = cache(self._debts_in_version)
@@ -64,8 +63,8 @@ class Lateness:
                 passed += self.debts(item.asset, self.reach(item))
                 continue
             upstream = schedule.calendar(item.asset)
-            start = window_of(own, periods.start, upstream, item.size).start if periods.start > owed.start else 0
-            stop = NEVER if periods.stop == NEVER else window_of(own, periods.stop - 1, upstream, item.size).stop
+            start = window_of(item, own, periods.start, upstream).start if periods.start > owed.start else 0
+            stop = NEVER if periods.stop == NEVER else window_of(item, own, periods.stop - 1, upstream).stop
             passed += self.debts(item.asset, range(start, stop))
         lacking = (schedule.debt(name, period) for period in schedule.lacking(name, periods, schedule.settled(name)))
         first = next(filter(None, lacking), None)
@@ -88,7 +87,7 @@ class Lateness:
                 if inherits and item.asset in self.watched:
                     passed += self._in_version(item.asset, version, schedule.promises.get(item.asset), True)
             elif promise or (inherits and item.asset in self.watched):
-                periods, lacking = self._stretch(asset, item, attempt)
+                periods, lacking = self._stretch(item, attempt)
                 passed += self.debts(item.asset, periods) if inherits else []
                 if promise:
                     owed = (p for p in lacking if not promise.excuses(schedule.calendar(item.asset), p))
@@ -112,28 +111,24 @@ class Lateness:
         if (period := next((p for p in periods if not promise.excuses(calendar, p)), None)) is not None:
             yield Debt(promise.deadline(calendar, period), promise.asset, UNPARTITIONED, promise.terms.when_late)
 
-    def _stretch(self, asset: Asset, item: Input, attempt: Attempt | None) -> tuple[range, Iterator[int]]:
+    def _stretch(self, item: Input, attempt: Attempt | None) -> tuple[range, Iterator[int]]:
         """Return the periods of an input that a version should cover by and by, and those that it does not."""
         calendar, reach, pinned = self.schedule.calendar(item.asset), self.reach(item), _pinned(attempt, item)
         if pinned and item.size:
             reach = range(calendar.period_of(min(pinned)), reach.stop)
-        if isinstance(asset.spec, Model) and pinned:
+        if pinned:
             last = calendar.period_of(max(pinned))
-            if item.name == TRAINING:  # it is meant to end where evaluation begins
+            if item.ends_before:  # it is meant to end where the other begins
                 reach = range(reach.start, last + 1)
-            elif asset.spec.retrain and not item.last:  # nothing new is owed until the next step has ended
-                steps = Calendar(asset.spec.retrain, calendar.zone)
+            elif item.moves_every and not item.last:  # nothing new is owed until the next step has ended
+                steps = Calendar(item.moves_every, calendar.zone)
                 step_end = steps.start(steps.period_at(calendar.start(last + 1)) + 1)
                 reach = range(calendar.period_at(step_end) - 1, reach.stop)
         return reach, self.schedule.lacking(item.asset, reach, {*pinned, *absent_keys(self._ledger, item.asset)})
 
     def reach(self, item: Input) -> range:
         """Return the periods that an input can ever read."""
-        if not (item.first or item.last):
-            return ALWAYS
-        calendar = self.schedule.calendar(item.asset)
-        start = calendar.period_at(interval_of(item.first, calendar.zone).start) if item.first else 0
-        return range(start, calendar.overlapping(interval_of(item.last, calendar.zone)).stop if item.last else NEVER)
+        return reach_of(item, self.schedule.calendar(item.asset)) if item.first or item.last else ALWAYS
 
 
 def _pinned(attempt: Attempt | None, item: Input) -> dict[str, str]:

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
-from fullcount.freshness.lateness import NEVER, Lateness
+from fullcount.freshness.lateness import Lateness
 from fullcount.freshness.phrases import overdue_since, readers_have
 from fullcount.freshness.schedule import Debt
 from fullcount.ledger.coverage import newest_served
+from fullcount.partitions.windows import NEVER
 from fullcount.project.deadlines import WhenLate
 
 _BANNER = (

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from fullcount.freshness.clock import Promise
 from fullcount.ledger.coverage import has_heads, settled_keys
+from fullcount.partitions.timeline import Timeline
+from fullcount.partitions.windows import covered_by
 from fullcount.periods import Cadence, Calendar
+from fullcount.project.asset import Asset
 from fullcount.project.deadlines import WhenLate
-from fullcount.project.feed import Feed
-from fullcount.project.graph import Asset, Project
+from fullcount.project.graph import Project
 from fullcount.project.inputs import Input
 from fullcount.site import Site
-from fullcount.timeline import Timeline, window_of
 
 _FURTHEST = 800  # periods that are searched for one that is not a day off
 
@@ -47,9 +48,9 @@ class Schedule:
 
     def __init__(self, site: Site, timeline: Timeline) -> None:
         self.site, self.timeline, self.now = site, timeline, timeline.now
-        self._assets = site.project.assets
+        self._assets, feeds = site.project.assets, site.project.settings.feeds
         self.promises = {
-            name: Promise(name, asset.spec.fresh_by, asset.spec.holidays if isinstance(asset.spec, Feed) else ())
+            name: Promise(name, asset.spec.fresh_by, feeds[name].holidays if name in feeds else ())
             for name, asset in self._assets.items()
             if asset.spec.fresh_by
         }
@@ -89,7 +90,7 @@ class Schedule:
         own, deadlines, actions = self.calendar(name), [], []
         for promise, action in self._binding[name]:
             calendar = self.calendar(promise.asset)
-            owed = (p for p in reversed(window_of(own, period, calendar, None)) if not self.is_off(promise.asset, p))
+            owed = (p for p in reversed(covered_by(own, period, calendar)) if not self.is_off(promise.asset, p))
             if (last := next(owed, None)) is not None:
                 deadlines.append(promise.deadline(calendar, last))
                 actions.append(action)
@@ -120,7 +121,9 @@ class Schedule:
 
     def _settled(self, name: str) -> set[str]:
         promise, asset = self.promises.get(name), self._assets[name]
-        keys = settled_keys(self.site.ledger, name, bool(promise and asset.is_table and not promise.terms.allow_empty))
+        keys = settled_keys(
+            self.site.ledger, name, bool(promise and asset.kind.is_table and not promise.terms.allow_empty)
+        )
         # A window that allows gaps is built without its newest input, which makes it a green run on old data.
         for item in (item for item in self.followed(name) if promise and item.allow_gaps):
             own, upstream = self.calendar(name), self.calendar(item.asset)

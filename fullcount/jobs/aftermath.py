@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from fullcount.errors import FullcountError
-from fullcount.jobs.cancelling import cancel_job, close_if_stopped
+from fullcount.jobs.cancellation import cancel_job, close_if_stopped
 from fullcount.jobs.journal import JobRecord, awaits_audit, jobs_where, update_jobs
 from fullcount.ledger.database import Ledger
-from fullcount.ledger.job_tables import jobs
 from fullcount.ledger.runs import open_runs
+from fullcount.ledger.tables import jobs
 
 
 def after_run(ledger: Ledger, run_id: str, was_interrupted: bool) -> Iterator[str]:

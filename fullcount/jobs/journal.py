@@ -14,7 +14,7 @@ from fullcount.ledger import tables
 from fullcount.ledger.attempts import attempts_where
 from fullcount.ledger.database import Ledger
 from fullcount.ledger.decisions import Decision, add_decision
-from fullcount.ledger.job_tables import jobs
+from fullcount.ledger.tables import jobs
 from fullcount.records import Attempt, Status
 from fullcount.secrecy import without_secrets
 

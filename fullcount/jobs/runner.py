@@ -1,9 +1,7 @@
 """What a runner does for one job, whatever the system that the job runs on."""
 
 from enum import StrEnum
-from typing import Any, NamedTuple, Protocol
-
-from fullcount.errors import FullcountError, UsageError
+from typing import NamedTuple, Protocol
 
 
 class JobStatus(StrEnum):
@@ -34,24 +32,3 @@ class Runner(Protocol):
 
     def cancel(self) -> bool:
         """Ask the job to stop, without waiting. Return False if there was no job to ask."""
-
-
-def runner_of(job_id: str, launch: dict[str, Any]) -> Runner:
-    if "command" in launch:
-        from fullcount.jobs.command import CommandRunner
-
-        return CommandRunner(**launch)
-    try:
-        from fullcount.jobs.dataproc import DataprocRunner
-    except ModuleNotFoundError:
-        raise UsageError("A Dataproc job needs Google's client: pip install 'fullcount[dataproc]'") from None
-    return DataprocRunner(job_id, **launch)
-
-
-def state_of(job_id: str, launch: dict[str, Any]) -> str:
-    """Look at a job, and say in a few words where it stands."""
-    try:
-        seen = runner_of(job_id, launch).look()
-    except FullcountError as error:
-        return f"unknown: {error}"
-    return seen.status if seen else "not found"

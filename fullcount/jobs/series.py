@@ -20,13 +20,13 @@ from fullcount.jobs.journal import (
     update_jobs,
     verdicts_since,
 )
-from fullcount.jobs.planning import next_job, untried_targets
+from fullcount.jobs.next_job import next_job, untried_targets
 from fullcount.jobs.runner import JobStatus, Sighting
-from fullcount.jobs.watching import Watch
+from fullcount.jobs.watch import Watch
 from fullcount.ledger import tables
 from fullcount.ledger.database import Ledger
-from fullcount.ledger.job_tables import jobs
 from fullcount.ledger.runs import runs_where
+from fullcount.ledger.tables import jobs
 from fullcount.project.job import Job
 from fullcount.records import Result, Status
 from fullcount.site import Site

@@ -187,7 +187,7 @@ def _newest_id(connection: Connection) -> int:
 def _next_head(attempt: Attempt, before: Head | None, now: float) -> Head:
     result, artifact = attempt.result, attempt.result.artifact
     newest = (attempt.id, attempt.status.value, attempt.key, attempt.audit_key, result.content)
-    head = Head(attempt.asset, attempt.partition, *newest, None, None, None, None, None, None)
+    head = Head(attempt.asset, attempt.partition, *newest, None, None, None, None, None, None, attempt.branch_key)
     if attempt.status is Status.PUBLISHED and artifact:
         unchanged_since = before.served_at if before and before.served_artifact == artifact.name else None
         return head._replace(

@@ -2,15 +2,16 @@
 
 import importlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Executable, Table, create_engine, event, make_url
 
+from fullcount.disk import locked
 from fullcount.ledger.postgres import postgres_engine
-from fullcount.ledger.versioning import bring_up_to_date
+from fullcount.ledger.versioning import bring_up_to_date, is_up_to_date
 
 _BUSY_SECONDS = 120
 _WRITE_LOCK = 0x66756C6C  # any number that all writers agree on
@@ -25,7 +26,7 @@ class Ledger:
             event.listen(self.engine, "connect", lambda raw, _: raw.execute("PRAGMA synchronous=FULL"))
         else:
             self.engine = postgres_engine(url)
-        bring_up_to_date(self)
+        self._bring_up_to_date()
 
     @classmethod
     def at(cls, file: Path) -> "Ledger":
@@ -47,6 +48,18 @@ class Ledger:
 
     def close(self) -> None:
         self.engine.dispose()
+
+    def _bring_up_to_date(self) -> None:
+        with self.reading() as connection:
+            if is_up_to_date(connection):
+                return
+        # SQLite does not wait for other connections when it changes its journal mode; it fails.
+        with locked(Path(f"{self.engine.url.database}.lock")) if self._is_sqlite else nullcontext():
+            if self._is_sqlite:
+                with self.reading() as connection:
+                    connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+            with self.writing() as connection:
+                bring_up_to_date(connection)
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:

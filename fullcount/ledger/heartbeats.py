@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from fullcount.ledger.database import Ledger, upsert
-from fullcount.ledger.watch_tables import heartbeats
+from fullcount.ledger.tables import heartbeats
 
 DAEMON, WATCHDOG = "daemon", "watchdog"
 

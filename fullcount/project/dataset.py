@@ -1,5 +1,6 @@
 """A dataset: a table computed from other assets."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 from typing import Annotated, Any, Self
 
@@ -7,11 +8,14 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from fullcount.errors import suggestion
 from fullcount.periods import Cadence
-from fullcount.project.base import Mistake, Parameters, Ratio, Reference, Section, Share, Texts, one_or_many
+from fullcount.project.asset import Asset, Declaration, Kind
+from fullcount.project.base import Location, Mistake, Parameters, Ratio, Reference, Section, Share, Texts, one_or_many
 from fullcount.project.columns import Tabular
 from fullcount.project.inputs import Inputs
 from fullcount.project.job import Job
-from fullcount.project.task import TaskSettings
+
+DATASET = Kind("dataset", is_table=True, inherits_cadence=True)
+JOB = Kind("dataset", is_table=True, inherits_cadence=True)
 
 
 class RowRule(Section):
@@ -42,7 +46,7 @@ class Use(StrEnum):
     NETWORK = "network"
 
 
-class Computed(TaskSettings):
+class Computed(Declaration):
     """The settings of any asset that runs the user's code."""
 
     params: Parameters = Field(default_factory=dict)
@@ -67,6 +71,10 @@ class Dataset(Computed, Tabular):
     @property
     def states_its_size(self) -> bool:
         return self.rows is not None or "min_rows" in self.model_fields_set
+
+    def assets(self, name: str, at: Location) -> Iterator[Asset]:
+        kind = JOB if self.job else DATASET
+        yield Asset(name, kind, self, at, self.inputs, self.every, self.columns, takes_models=bool(self.python))
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

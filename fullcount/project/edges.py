@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from fullcount.predicates import Predicate
 from fullcount.project.base import Duration, Mistake, Name, Section, Texts
+from fullcount.project.predicates import Predicate
 
 ANYONE = "anyone"
 

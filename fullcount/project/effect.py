@@ -1,17 +1,27 @@
 """An effect of the user's own: a change to an outside system, made once its inputs are published."""
 
+from collections.abc import Iterator
+from enum import StrEnum
 from typing import Self
 
 from pydantic import Field, model_validator
 
-from fullcount.effects.model import Delivery
 from fullcount.periods import Cadence
-from fullcount.project.base import Duration, Mistake, Parameters, Reference
+from fullcount.project.asset import Asset, Declaration, Kind
+from fullcount.project.base import Duration, Location, Mistake, Parameters, Reference
 from fullcount.project.inputs import Inputs
-from fullcount.project.task import TaskSettings
+
+EFFECT = Kind("effect", inherits_cadence=True)
 
 
-class DeclaredEffect(TaskSettings):
+class Delivery(StrEnum):
+    """What to do after a call of unknown outcome, where the outside system cannot be asked."""
+
+    AT_MOST_ONCE = "at_most_once"
+    AT_LEAST_ONCE = "at_least_once"
+
+
+class DeclaredEffect(Declaration):
     apply: Reference
     observe: Reference | None = None
     compensate: Reference | None = None
@@ -20,6 +30,9 @@ class DeclaredEffect(TaskSettings):
     inputs: Inputs = ()
     every: Cadence | None = None
     params: Parameters = Field(default_factory=dict)
+
+    def assets(self, name: str, at: Location) -> Iterator[Asset]:
+        yield Asset(name, EFFECT, self, at, self.inputs, self.every, takes_models=True)
 
     @model_validator(mode="after")
     def _says_how_doubt_is_settled(self) -> Self:

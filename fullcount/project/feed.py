@@ -1,17 +1,20 @@
 """A feed: files that arrive on a schedule."""
 
+from collections.abc import Iterator
 from datetime import UTC
 from typing import Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, model_validator
 
-from fullcount.file_pattern import FilePattern
 from fullcount.periods import Cadence, interval_of
-from fullcount.project.base import Key, Mistake, Section, Share, Texts
+from fullcount.project.asset import Asset, Declaration, Kind
+from fullcount.project.base import Key, Location, Mistake, Section, Share, Texts
 from fullcount.project.columns import Tabular
+from fullcount.project.file_pattern import FilePattern
 from fullcount.project.reading import Reading
-from fullcount.project.task import TaskSettings
+
+FEED = Kind("feed", is_table=True, is_delivered=True)
 
 
 class HistoryChecks(Section):
@@ -25,7 +28,7 @@ class HistoryChecks(Section):
     duplicates: bool = True
 
 
-class Feed(TaskSettings, Tabular, Reading):
+class Feed(Declaration, Tabular, Reading):
     files: str
     every: Cadence | None = None
     start: Key | None = None
@@ -34,6 +37,9 @@ class Feed(TaskSettings, Tabular, Reading):
     bad_rows: Share = 0
     holidays: tuple[Key, ...] = ()
     history: HistoryChecks = Field(default_factory=HistoryChecks)
+
+    def assets(self, name: str, at: Location) -> Iterator[Asset]:
+        yield Asset(name, FEED, self, at, cadence=self.every, columns=self.columns)
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

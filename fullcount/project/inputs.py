@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainValidator, model_validator
 
+from fullcount.periods import Cadence
 from fullcount.project.base import Key, Mistake, Name, Section, Texts, one_or_many
 from fullcount.project.release import release_of
 
@@ -62,6 +63,16 @@ class Input(Window):
     @property
     def name(self) -> str:
         return self.alias or self.asset
+
+    @property
+    def ends_before(self) -> "Input | None":
+        """The input of the same task whose window this one must stay out of."""
+        return None
+
+    @property
+    def moves_every(self) -> Cadence | None:
+        """If it is given, a rolling window moves only when such a period has ended."""
+        return None
 
 
 Inputs = Annotated[tuple[Input, ...], BeforeValidator(one_or_many)]

@@ -1,20 +1,45 @@
 """A model: trained on one window of a table, and evaluated on a later one."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from fullcount.errors import suggestion
 from fullcount.periods import Cadence
-from fullcount.project.base import Mistake, Name, Reference, Texts
+from fullcount.project.asset import Asset, Kind
+from fullcount.project.base import Location, Mistake, Name, Reference, Texts
 from fullcount.project.columns import Tabular
 from fullcount.project.dataset import Computed
-from fullcount.project.inputs import Window
-from fullcount.project.release import Release
+from fullcount.project.inputs import Input, Window
+from fullcount.project.release import Release, gates_of, release_of
+
+MODEL = Kind("model", is_model=True)
+EVALUATION = Kind("evaluation", is_table=True)
+GATES = Kind("gates", judges_candidates=True)
+RELEASE = Kind("release", promotes_candidates=True)
+# The names under which a model's tasks know their inputs.
+TRAINING_DATA, EVALUATION_DATA, TRAINED, METRICS, CANDIDATE = "training", "evaluation", "model", "metrics", "candidate"
 
 
 class Stage(Window):
     python: Reference
+
+
+class StageInput(Input):
+    """The data for training or for evaluation."""
+
+    before: Input | None = None
+    retrain: Cadence | None = None
+
+    @property
+    def ends_before(self) -> Input | None:
+        return self.before
+
+    @property
+    def moves_every(self) -> Cadence | None:
+        return self.retrain
 
 
 class Model(Computed, Tabular):
@@ -26,6 +51,29 @@ class Model(Computed, Tabular):
     evaluate: Stage
     retrain: Cadence | None = None  # rolling windows move only when such a period has ended
     release: Release | None = None  # without it, the model is not registered
+
+    def assets(self, name: str, at: Location) -> Iterator[Asset]:
+        evaluation = self._data(self.evaluate, EVALUATION_DATA)
+        # Whatever the settings say, a model never trains on what it is evaluated on.
+        training = self._data(self.train, TRAINING_DATA).but(before=evaluation)
+        yield Asset(name, MODEL, self, at, (training, evaluation), release=self.release, input_setting="input")
+
+        unconditional = self.but(wait_for=(), when=None, fresh_by=None)  # the model's own edges are passed by then
+        later = partial(Asset, spec=unconditional, location=at, release=self.release, input_setting=None)
+        trained = Input.model_validate({"asset": name, "as": TRAINED})
+        yield later(f"{name}_evaluation", EVALUATION, inputs=(evaluation, trained))
+        if self.release:
+            metrics = Input.model_validate({"asset": f"{name}_evaluation", "as": METRICS})
+            yield later(gates_of(name), GATES, inputs=(evaluation, trained, metrics))
+            # The approval is an edge of the release, so it is asked for only once a candidate has passed its gates.
+            waits = (self.release.approval.wait,) if self.release.approval else ()
+            promoting = unconditional.but(wait_for=waits, cache=True, uses=(), reads=())
+            candidate = Input.model_validate({"asset": gates_of(name), "as": CANDIDATE})
+            yield later(release_of(name), RELEASE, spec=promoting, inputs=(candidate,))
+
+    def _data(self, stage: Stage, alias: str) -> StageInput:
+        window = stage.model_dump(exclude={"python"})
+        return StageInput.model_validate({"asset": self.input, "as": alias}).but(**window, retrain=self.retrain)
 
     @model_validator(mode="after")
     def _cannot_peek(self) -> Self:

@@ -1,14 +1,18 @@
 """A report: an HTML page from queries and a template."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import Field
 
 from fullcount.periods import Cadence
-from fullcount.project.base import Name
+from fullcount.project.asset import Asset, Kind
+from fullcount.project.base import Location, Name
 from fullcount.project.columns import Tabular
 from fullcount.project.dataset import Computed
 from fullcount.project.inputs import Inputs
+
+REPORT = Kind("report", is_page=True)
 
 
 class Query(Tabular):
@@ -25,3 +29,6 @@ class Report(Computed):
     queries: dict[Name, Query] = Field(min_length=1)
     template: str | None = None  # default: each query as a table
     every: Cadence | None = None  # default: one page over all that is published
+
+    def assets(self, name: str, at: Location) -> Iterator[Asset]:
+        yield Asset(name, REPORT, self, at, self.inputs, self.every)

@@ -1,20 +1,22 @@
 """The top level of the project file."""
 
 import keyword
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from fullcount.periods import Cadence
+from fullcount.project.asset import Asset, Declaration
 from fullcount.project.base import Duration, Mistake, Name, Section, Zone
 from fullcount.project.dataset import Dataset
 from fullcount.project.effect import DeclaredEffect
 from fullcount.project.feed import Feed
 from fullcount.project.model import Model
+from fullcount.project.monitoring import Channels, Watchdog
 from fullcount.project.report import Report
 from fullcount.project.shared import Shared
-from fullcount.project.watching import Channels, Watchdog
 from fullcount.records import ROW_COUNT, SCHEMA
 
 # Dagster refuses these as names, and names each check's output ASSET_CHECK.
@@ -49,6 +51,12 @@ class Settings(Section):
     shared: Shared | None = None
     workers: int | None = Field(default=None, ge=1)
     retention: Duration = timedelta(days=30)
+
+    def assets(self) -> Iterator[Asset]:
+        for section in _SECTIONS:
+            entries: dict[str, Declaration] = getattr(self, section)
+            for name, entry in entries.items():
+                yield from entry.assets(name, (section, name))
 
     @field_validator(*_SECTIONS, mode="before")
     @classmethod

@@ -5,12 +5,12 @@ from fullcount.effects.protocol import conclude
 from fullcount.ledger.attempts import attempts_where
 from fullcount.ledger.tables import attempts
 from fullcount.project.release import gates_of
-from fullcount.registry.contract import Unreachable, Version
 from fullcount.releases.candidates import candidate_in
 from fullcount.releases.findings import DRIFT, Found
 from fullcount.releases.line import REGISTER, Champion, Line, line_of
 from fullcount.releases.managed import Managed, managed
 from fullcount.releases.reconciler import Pass
+from fullcount.releases.registry.contract import Unreachable, Version
 from fullcount.site import Site
 
 

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, func, select
 
 from fullcount.effects.model import Effect
 from fullcount.ledger.database import Ledger
-from fullcount.ledger.release_tables import findings, sightings
+from fullcount.ledger.tables import findings, sightings
 from fullcount.project.release import release_of
 
 

@@ -10,7 +10,7 @@ from fullcount.effects.journal import effects_of
 from fullcount.effects.model import UNSETTLED, Effect, State, Values
 from fullcount.ledger.database import Ledger
 from fullcount.project.release import release_of
-from fullcount.registry.contract import Version
+from fullcount.releases.registry.contract import Version
 
 REGISTER, MOVE, DELETE = "register version", "move alias", "delete version"
 

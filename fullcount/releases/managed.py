@@ -11,8 +11,6 @@ from fullcount.effects.protocol import carry_out, is_busy
 from fullcount.errors import UsageError, suggestion
 from fullcount.ledger.database import Ledger
 from fullcount.project.release import Release, release_of
-from fullcount.registry.contract import Registry, Unreachable, Version
-from fullcount.registry.mlflow_registry import MlflowRegistry
 from fullcount.releases.line import (
     DELETE,
     MOVE,
@@ -25,6 +23,8 @@ from fullcount.releases.line import (
     read_line,
     target_of,
 )
+from fullcount.releases.registry.contract import Registry, Unreachable, Version
+from fullcount.releases.registry.mlflow_registry import MlflowRegistry
 from fullcount.site import Site
 
 _UPLOAD_SECONDS, _PATIENCE_SECONDS, _PAUSE_SECONDS = 900, 120, 0.3

@@ -9,8 +9,6 @@ from fullcount.effects.journal import update_effect
 from fullcount.effects.model import UNSETTLED, Effect, State
 from fullcount.effects.protocol import conclude, is_busy, settle
 from fullcount.errors import TransientError
-from fullcount.registry.contract import Unreachable, Unusable
-from fullcount.registry.mlflow_registry import URI_VARIABLE
 from fullcount.releases.drift import Look, drift_in, is_explained, late_write, replaced
 from fullcount.releases.findings import (
     DRIFT,
@@ -24,6 +22,8 @@ from fullcount.releases.findings import (
 )
 from fullcount.releases.line import DELETE, REGISTER, Line, Why, number_of
 from fullcount.releases.managed import Managed, in_words
+from fullcount.releases.registry.contract import Unreachable, Unusable
+from fullcount.releases.registry.mlflow_registry import URI_VARIABLE
 
 _MOST_ROUNDS = 12
 _OF_FILES = (Found.ARTIFACT_REPLACED, Found.CHAMPION_BROKEN)

@@ -10,13 +10,13 @@ from fullcount.effects.model import State
 from fullcount.errors import FullcountError, UsageError
 from fullcount.ledger.decisions import Decision, add_decision, current_user
 from fullcount.project.release import OnDrift
-from fullcount.registry.contract import Unusable
 from fullcount.releases.drift import Look
 from fullcount.releases.findings import DRIFT, Finding, Found, read_findings, write_findings
 from fullcount.releases.line import REGISTER, Champion, Line, Why, number_of
 from fullcount.releases.managed import Managed, in_words
 from fullcount.releases.promotion import register
 from fullcount.releases.reconciler import Pass
+from fullcount.releases.registry.contract import Unusable
 
 _DECISIONS = {OnDrift.ADOPT: "adopt drift", OnDrift.RESTORE: "undo drift"}
 

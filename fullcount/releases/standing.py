@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fullcount.effects.journal import effects_where
 from fullcount.effects.model import State
 from fullcount.effects.protocol import is_busy
-from fullcount.ledger.effect_tables import effects
+from fullcount.ledger.tables import effects
 from fullcount.releases.findings import Finding, Found, read_findings, read_sighting
 from fullcount.releases.line import number_of, read_line
 from fullcount.site import Site

@@ -12,8 +12,8 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fullcount.workers.brood import Brood, default_size
 from fullcount.workers.process import Try
-from fullcount.workers.spawning import Brood, default_size
 
 _MOST_PER_TURN = 16
 

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from fullcount.errors import TransientError
 from fullcount.secrecy import without_secrets
-from fullcount.user_code import describe_error
+from fullcount.user_code.loader import describe_error
 
 _PASSING_ERRNOS = {errno.EAGAIN, errno.EBUSY, errno.EIO, errno.ESTALE, errno.ENETDOWN, errno.ENETUNREACH}
 

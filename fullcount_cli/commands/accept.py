@@ -14,9 +14,9 @@ def command(
     once: Annotated[bool, typer.Option("--once", help="A one-off, like a holiday: its size is no new level.")] = False,
 ) -> None:
     """Record that a held partition is right as it is. The next run publishes exactly that content."""
-    from fullcount.acceptance import accept
+    from fullcount.decisions.acceptance import accept
+    from fullcount.partitions.timeline import Timeline
     from fullcount.site import open_site
-    from fullcount.timeline import Timeline
     from fullcount.wording import counted, label
 
     with open_site() as site:

@@ -14,9 +14,9 @@ def _group() -> None:
 @app.command("test")
 def send_test() -> None:
     """Send a test message to each channel, whatever its owners and severity."""
-    from fullcount.alerts.channels import check_channels, name_of, send
     from fullcount.errors import FullcountError, UsageError
-    from fullcount.project.loading import load_project
+    from fullcount.monitoring.alerts.channels import check_channels, name_of, send
+    from fullcount.project.loader import load_project
 
     project = load_project()
     if not project.settings.alerts:

@@ -13,10 +13,10 @@ def command(
     """Lint the project with no run: its columns, queries, functions, waits and branches. Nothing is changed."""
     from dataclasses import asdict
 
-    from fullcount.project.loading import FILE_NAME
+    from fullcount.project.loader import FILE_NAME
     from fullcount.wording import counted
-    from orchestration_assets.review.checking import check_project
-    from orchestration_assets.review.findings import Severity
+    from orchestration_assets.check import check_project
+    from orchestration_assets.lint.findings import Severity
 
     found = check_project()
     errors, warnings = (sum(f.severity is severity for f in found) for severity in (Severity.ERROR, Severity.WARNING))

@@ -12,7 +12,8 @@ def command(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or
     """Create the flights project on real data, and run it. One day arrives short, is held, and is repaired."""
     import runpy
 
-    from fullcount.outlets import PAGES_FOLDER, WAREHOUSE
+    from fullcount.destinations.pages import PAGES_FOLDER
+    from fullcount.destinations.warehouse import WAREHOUSE
     from fullcount.site import open_site
     from fullcount_cli.running import request_of, run_and_report
     from orchestration_assets.demo import DELIVERY_SCRIPT, create_demo

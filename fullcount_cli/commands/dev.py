@@ -15,7 +15,7 @@ def command(
     ] = None,
 ) -> None:
     """Start Dagster's UI and daemon on the project, and the watchdog."""
-    from fullcount.project.loading import load_project
+    from fullcount.project.loader import load_project
     from fullcount_cli.services import run_dev
 
     run_dev(load_project(), host, port, status_port)

@@ -23,7 +23,7 @@ def list_effects(
 
     from fullcount.effects.journal import effects_where
     from fullcount.effects.model import UNSETTLED
-    from fullcount.ledger.effect_tables import effects
+    from fullcount.ledger.tables import effects
     from fullcount.site import open_site
 
     with open_site() as site:
@@ -68,7 +68,7 @@ def compensate(number: Number, reason: Reason) -> None:
 def _effect(site: "Site", number: int) -> "Effect":
     from fullcount.effects.journal import effects_where
     from fullcount.errors import UsageError
-    from fullcount.ledger.effect_tables import effects
+    from fullcount.ledger.tables import effects
 
     if not (found := effects_where(site.ledger, effects.c.id == number)):
         raise UsageError(f"There is no effect {number}. See `fullcount effects list`.")

@@ -16,8 +16,8 @@ def command(
 ) -> None:
     """Say what a run or a partition changed, where the rows went, who is affected, and what is safe to do."""
     from fullcount.site import open_site
-    from orchestration_assets.review.explaining.explanation import explain, json_of
-    from orchestration_assets.review.explaining.prose import Prose
+    from orchestration_assets.explain.explanation import explain, json_of
+    from orchestration_assets.explain.prose import Prose
 
     with open_site() as site:
         told = explain(site, subject, key)

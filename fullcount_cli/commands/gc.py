@@ -14,13 +14,12 @@ def command(
     """Remove what nothing published, held, pinned, running or within `retention` refers to. Runs may go on."""
     from rich.filesize import decimal
 
-    from fullcount.outlets import refresh_outlets
+    from fullcount.destinations.outlets import refresh_outlets
     from fullcount.releases.cleanup import clean_registry
-    from fullcount.review.collecting import find_garbage, remove_garbage
-    from fullcount.review.leftovers import clear_scans, find_leftovers, remove_leftovers
-    from fullcount.review.phrases import span_of_time
     from fullcount.site import open_site
-    from fullcount.wording import counted
+    from fullcount.upkeep.gc import find_garbage, remove_garbage
+    from fullcount.upkeep.leftovers import clear_scans, find_leftovers, remove_leftovers
+    from fullcount.wording import counted, span_of_time
 
     with open_site() as site:
         registry = clean_registry(site, dry_run)  # first, so that the files of the versions that it deletes can go

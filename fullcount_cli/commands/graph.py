@@ -28,10 +28,10 @@ def command(
 ) -> None:
     """Draw the assets with their data, control and branch edges, and their effects on outside systems."""
     from fullcount.errors import UsageError
-    from fullcount.project.loading import load_project
-    from fullcount.review.drawing.mermaid import as_mermaid
-    from fullcount.review.drawing.picture import as_html, as_svg
-    from fullcount.review.drawing.typed_graph import typed_graph
+    from fullcount.project.loader import load_project
+    from orchestration_assets.drawing.mermaid import as_mermaid
+    from orchestration_assets.drawing.picture import as_html, as_svg
+    from orchestration_assets.drawing.typed_graph import typed_graph
 
     if not (form := form or (_BY_SUFFIX.get(output.suffix.lower()) if output else Format.MERMAID)):
         raise UsageError(f"End the file's name with one of {', '.join(_BY_SUFFIX)}, or give --format.")

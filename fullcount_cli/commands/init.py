@@ -10,7 +10,7 @@ from fullcount.errors import UsageError
 from fullcount_cli.output import START, say
 
 if TYPE_CHECKING:
-    from fullcount.inference.proposal import Proposal
+    from fullcount.sources.inference.proposal import Proposal
 
 PANEL = START
 _MOST_PROBLEMS = 10
@@ -28,12 +28,12 @@ def command(
     """Write a project for the files in a folder: their names, cadence, columns and types are worked out."""
     from pydantic import ValidationError
 
-    from fullcount.file_pattern import escaped
-    from fullcount.inference.project_file import project_text
-    from fullcount.inference.proposal import propose
-    from fullcount.project.loading import FILE_NAME
+    from fullcount.project.file_pattern import escaped
+    from fullcount.project.loader import FILE_NAME
     from fullcount.project.reading import Reading
     from fullcount.project.settings import Settings
+    from fullcount.sources.inference.project_file import project_text
+    from fullcount.sources.inference.proposal import propose
 
     root, folder, now = project.expanduser().resolve(), source.expanduser().resolve(), datetime.now(UTC)
     file = root / FILE_NAME

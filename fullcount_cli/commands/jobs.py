@@ -15,11 +15,11 @@ def command(
 ) -> None:
     """List the batch jobs whose end is not on record, or cancel or abandon one."""
     from fullcount.errors import UsageError, suggestion
-    from fullcount.jobs.cancelling import abandon_job, cancel_by_hand
+    from fullcount.jobs.cancellation import abandon_job, cancel_by_hand
     from fullcount.jobs.journal import jobs_where
-    from fullcount.jobs.runner import state_of
+    from fullcount.jobs.runners import state_of
     from fullcount.ledger.decisions import current_user
-    from fullcount.ledger.job_tables import jobs
+    from fullcount.ledger.tables import jobs
     from fullcount.site import open_site
 
     if (cancel and abandon) or (abandon and not reason.strip()):

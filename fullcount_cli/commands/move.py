@@ -5,8 +5,8 @@ PANEL = OPERATE
 
 def command() -> None:
     """Copy the embedded ledger and store to the ones that `shared` names, and verify the copy."""
-    from fullcount.moving import KEPT_AS, move
-    from fullcount.project.loading import load_project
+    from fullcount.project.loader import load_project
+    from fullcount.upkeep.move import KEPT_AS, move
     from fullcount.wording import counted
 
     moved = move(load_project())

@@ -19,7 +19,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Read published data with SQL."""
-    from fullcount.querying import lateness_notes, moment_of, query
+    from fullcount.destinations.query import lateness_notes, moment_of, query
     from fullcount.site import open_site
 
     with open_site() as site, query(site, sql, moment_of(as_of, site) if as_of else None) as cursor:

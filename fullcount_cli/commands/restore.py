@@ -5,9 +5,9 @@ PANEL = DECIDE
 
 def command(asset: AssetName, reason: Reason, key: PartitionKey = None) -> None:
     """Undo a skip or a retraction. The next run publishes the partition if it is there and passes its checks."""
-    from fullcount.review.withdrawing import restore
+    from fullcount.decisions.retraction import restore
+    from fullcount.partitions.timeline import Timeline
     from fullcount.site import open_site
-    from fullcount.timeline import Timeline
     from fullcount.wording import label
 
     with open_site() as site:

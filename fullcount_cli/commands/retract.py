@@ -5,11 +5,10 @@ PANEL = DECIDE
 
 def command(asset: AssetName, reason: Reason, key: PartitionKey = None) -> None:
     """Withdraw a wrongly published partition and all that was built from it, at once."""
-    from fullcount.advice import command_line, decision_command
-    from fullcount.project.graph import Kind
-    from fullcount.review.withdrawing import retract
+    from fullcount.decisions.retraction import retract
+    from fullcount.monitoring.advice import command_line, decision_command
+    from fullcount.partitions.timeline import Timeline
     from fullcount.site import open_site
-    from fullcount.timeline import Timeline
     from fullcount.wording import label, listed
 
     with open_site() as site:
@@ -21,11 +20,11 @@ def command(asset: AssetName, reason: Reason, key: PartitionKey = None) -> None:
         for name, keys in withdrawn.items():
             say(f"  {label(name, listed(sorted(keys), 3))}")
     for made in (site.project.assets[name] for name in (asset, *withdrawn)):
-        if made.kind is Kind.RELEASE:
+        if made.kind.promotes_candidates:
             rollback = decision_command("rollback", made.declared_name, "", reason)
             say(f"The registry's alias has not moved. To go back to the champion before: {rollback}")
-        elif made.kind is Kind.EFFECT:
+        elif made.name in site.project.settings.effects:
             say(f"What {made.name} has sent is not undone. See `{command_line('explain', asset, partition)}`.")
-    is_feed = site.project.assets[asset].kind is Kind.FEED
+    is_feed = site.project.assets[asset].kind.is_delivered
     say("A different file will be checked as usual." if is_feed else "It is not built again until you restore it.")
     say(f"To undo: {decision_command('restore', asset, partition, 'it was retracted by mistake')}")

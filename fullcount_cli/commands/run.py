@@ -20,8 +20,8 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Build what is due: every partition whose input exists and whose result is not stored yet."""
-    from fullcount.workers.spawning import Brood, default_size
-    from orchestration_assets.tasks import PRELOAD
+    from fullcount.workers.brood import Brood, default_size
+    from orchestration_assets.preload import PRELOAD
 
     # The workers' imports take as long as ours, so they start first, before it is known whether they are needed.
     with nullcontext() if dry_run else closing(Brood(default_size(), PRELOAD)) as spare:

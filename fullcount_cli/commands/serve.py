@@ -24,8 +24,8 @@ def command(
 ) -> None:
     """Become one service, for systemd or a container: Dagster's UI, its daemon, or a Celery worker."""
     from fullcount.errors import UsageError
-    from fullcount.project.loading import load_project
-    from orchestration_assets.building.build import WORKER_VARIABLE
+    from fullcount.project.loader import load_project
+    from orchestration_assets.engine.build import WORKER_VARIABLE
     from orchestration_assets.runtime import processes
 
     project = load_project()

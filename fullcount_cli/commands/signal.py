@@ -14,11 +14,11 @@ def command(
     reason: Annotated[str, typer.Option(help="A note for the ledger.")] = "",
 ) -> None:
     """Say that an outside event has happened, for which an asset waits. It may come before the wait does."""
-    from fullcount.control import SIGNAL
+    from fullcount.edges.waits import SIGNAL
     from fullcount.errors import UsageError, suggestion
     from fullcount.ledger.decisions import Decision, decide
+    from fullcount.partitions.timeline import Timeline
     from fullcount.site import open_site
-    from fullcount.timeline import Timeline
     from fullcount.wording import label
 
     with open_site() as site:

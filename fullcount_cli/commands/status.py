@@ -12,9 +12,9 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Show which partitions are published, held, failed, missing or late, and why."""
+    from fullcount.monitoring.status import State, standings
+    from fullcount.partitions.timeline import Timeline
     from fullcount.site import open_site
-    from fullcount.status import State, standings
-    from fullcount.timeline import Timeline
     from fullcount_cli.overview import print_overview
 
     with open_site() as site:

@@ -11,8 +11,8 @@ def command(as_json: Json = False) -> None:
     """Hash every stored artifact again, and name the partitions whose data is damaged or missing."""
     from dataclasses import asdict
 
-    from fullcount.review.verifying import RELEASE, verify_store
     from fullcount.site import open_site
+    from fullcount.upkeep.verification import RELEASE, verify_store
     from fullcount.wording import counted, label
 
     with open_site() as site:

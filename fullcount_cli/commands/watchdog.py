@@ -18,13 +18,13 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Watch the scheduler, the deadlines and the store from outside, send alerts, and serve the status page."""
-    from fullcount.project.loading import load_project
+    from fullcount.project.loader import load_project
 
     project = load_project()
     if once or as_json:
         _look_once(project, as_json)
         return
-    from fullcount.watchdog.loop import keep_watch
+    from fullcount.monitoring.watchdog.loop import keep_watch
 
     settings = project.settings.watchdog
     with suppress(KeyboardInterrupt):
@@ -32,8 +32,8 @@ def command(
 
 
 def _look_once(project: "Project", as_json: bool) -> None:
-    from fullcount.watchdog.passes import Watch
-    from fullcount.watchdog.switch import Switch
+    from fullcount.monitoring.watchdog.passes import Watch
+    from fullcount.monitoring.watchdog.switch import Switch
 
     switch, verdict = Switch(project), Watch(project).look()
     if as_json:

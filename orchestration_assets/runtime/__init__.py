@@ -1,1 +1,1 @@
-"""The Dagster instance that the CLI uses, and the way that a run's results get into any instance."""
+"""All that touches Dagster: specs, partitions, the step, its events, the instance, and launching."""

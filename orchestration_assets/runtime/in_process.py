@@ -3,11 +3,11 @@
 import dagster as dg
 
 from fullcount.errors import FullcountError
-from orchestration_assets.assets import TRIGGER_TAG, project_assets
-from orchestration_assets.building.build import Build
+from orchestration_assets.engine.build import Build
 from orchestration_assets.runtime.dagster_private import DagsterExecutionInterruptedError
-from sensors.dead_runs import close_dead_runs
-from sensors.selection import selection_for
+from orchestration_assets.runtime.selection import selection_for
+from orchestration_assets.runtime.step import TRIGGER_TAG, project_assets
+from sensors.runs import close_dead_runs
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 

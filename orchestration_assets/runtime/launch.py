@@ -4,13 +4,13 @@ import uuid
 from collections.abc import Callable
 
 from fullcount.ledger.reported import unreported
-from fullcount.presence import dead_runs
 from fullcount.site import Site
-from fullcount.workers.spawning import Brood
-from orchestration_assets.building.asset_build import Progress
-from orchestration_assets.building.build import Build, open_build, pool_for
-from orchestration_assets.building.forecast import survey
-from orchestration_assets.building.steps import Request
+from fullcount.workers.brood import Brood
+from fullcount.workers.liveness import dead_runs
+from orchestration_assets.engine.asset_build import Progress
+from orchestration_assets.engine.build import Build, open_build, pool_for
+from orchestration_assets.engine.forecast import survey
+from orchestration_assets.engine.steps import Request
 from orchestration_assets.runtime.home import known_instance_id, open_instance
 
 

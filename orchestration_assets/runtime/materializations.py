@@ -5,11 +5,11 @@ from typing import Any
 import dagster as dg
 
 from asset_checks.dagster_results import as_markdown
-from fullcount.branching import BRANCH
-from fullcount.outlets import page_path
-from fullcount.project.graph import Asset, Kind
+from fullcount.edges.branches import BRANCH
+from fullcount.project.asset import Asset
 from fullcount.records import Attempt, Work
 from fullcount.site import Site
+from orchestration_assets.kinds import kind_of
 
 
 def materialization(
@@ -33,8 +33,7 @@ def materialization(
         metadata |= {"ignored_columns": ", ".join(result.ignored_columns)} if result.ignored_columns else {}
         metadata |= result.details
     metadata |= _evidence(attempt)
-    if asset.kind is Kind.REPORT:
-        metadata["page"] = dg.MetadataValue.path(page_path(site.project, asset.name, attempt.partition))
+    metadata |= kind_of(asset).metadata(site.project, attempt)
     if with_schema and artifact.columns:
         metadata["dagster/column_schema"] = dg.TableSchema([dg.TableColumn(*column) for column in artifact.columns])
     reused = "Reused: nothing that decides this result has changed." if work is Work.REUSED else ""

@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from fullcount.project.graph import Project
-from fullcount.project.loading import PROJECT_VARIABLE
+from fullcount.project.loader import PROJECT_VARIABLE
 from orchestration_assets import build_definitions
 from orchestration_assets.runtime.home import home_of, open_instance
 

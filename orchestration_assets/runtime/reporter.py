@@ -11,14 +11,15 @@ from typing import Any
 
 import dagster as dg
 
-from asset_checks.dagster_results import evaluations
+from asset_checks.dagster_results import evaluation
 from fullcount.ledger.attempts import attempts_by_id, heads_of
 from fullcount.ledger.reported import mark_reported, unreported
-from fullcount.project.graph import Asset
-from fullcount.records import Attempt, Status
+from fullcount.project.asset import Asset
+from fullcount.records import Attempt, Status, Work
 from fullcount.site import Site
-from fullcount.wording import label
-from orchestration_assets.building.asset_build import Progress
+from fullcount.wording import label, listed
+from orchestration_assets.engine.asset_build import Progress
+from orchestration_assets.kinds import kind_of
 from orchestration_assets.runtime.dagster_private import (
     AssetMaterializationPlannedData,
     AssetObservationData,
@@ -45,6 +46,7 @@ class Reporter:
         """`is_planned` says that Dagster expects to hear of every partition in the run's range."""
         self.troubles: list[Attempt] = []
         self._site, self._code_versions, self._is_planned = site, code_versions, is_planned
+        self._log, self._waiting = context.log, dict[str, str]()
         self._run, self._storage = context.run, context.instance.event_log_storage
         self._step_key = context.op_execution_context.get_step_execution_context().step.key
         self._instance_id = instance_id(context.instance)
@@ -55,6 +57,7 @@ class Reporter:
 
     def report(self, progress: Progress) -> None:
         self._confirmed |= {head.asset: head.attempt_id for head in progress.kept if head.status == Status.PUBLISHED}
+        self._waiting |= progress.waiting
         behind = self._unreported.get(progress.asset, set())
         kept = [head.attempt_id for head in progress.kept if self._is_planned or head.partition in behind]
         attempts = [*attempts_by_id(self._site.ledger, kept).values(), *progress.recorded]
@@ -71,12 +74,14 @@ class Reporter:
         failures = {
             result.check_name: result
             for attempt, target in self._with_targets(name, self._load([head.attempt_id for head in held]))
-            for result in evaluations(
-                self._site.project.assets[name], attempt, attempt.run_id == self._run.run_id, target
-            )
+            for result in self._evaluations(attempt, target)
             if not result.passed
         }
         self._store(_Type.ASSET_CHECK_EVALUATION, list(failures.values()))
+        if self._waiting and self._is_planned:
+            reason = next(iter(self._waiting.values()))
+            self._log.info(f"{label(name, listed(list(self._waiting)))}: not built. {reason}")
+        self._waiting.clear()
 
     def _load(self, ids: list[int]) -> list[Attempt]:
         return sorted(attempts_by_id(self._site.ledger, ids).values(), key=lambda attempt: attempt.partition)
@@ -102,12 +107,21 @@ class Reporter:
         targets = [*self._new_targets(key, published, now), *self._with_targets(name, others)]
         self._store(
             _Type.ASSET_CHECK_EVALUATION,
-            [result for a, target in targets for result in evaluations(asset, a, a.run_id == self._run.run_id, target)],
+            [result for a, target in targets for result in self._evaluations(a, target)],
         )
         mark_reported(self._site.ledger, self._instance_id, attempts)
         self._unreported.get(name, set()).difference_update(attempt.partition for attempt in attempts)
         self._told.update([name] if published else [])
         self.troubles += bad
+
+    def _evaluations(self, attempt: Attempt, target: Any) -> list[dg.AssetCheckEvaluation]:
+        asset = self._site.project.assets[attempt.asset]
+        kind = kind_of(asset)
+        was_checked = attempt.run_id == self._run.run_id and attempt.work in (Work.BUILT, Work.REAUDITED)
+        return [
+            evaluation(attempt, check, kind.outcome(check, attempt, was_checked), was_checked, target)
+            for check in kind.checks(asset)
+        ]
 
     def _is_wrongly_green(self, attempt: Attempt) -> bool:
         """Dagster cannot take back a materialization, so a partition that was withdrawn is shown as failed."""

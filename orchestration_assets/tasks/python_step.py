@@ -1,18 +1,22 @@
-"""Call one of the user's functions."""
+"""Call one of the user's functions, with its inputs as frames and models."""
 
 import copy
 import inspect
 import random
 from typing import Any
 
+import duckdb
 import numpy as np
+import pyarrow as pa
 
 from fullcount.assignment import Assignment
 from fullcount.errors import FullcountError
 from fullcount.project.dataset import Computed, Use
-from fullcount.read_guard import only_declared_reads
-from fullcount.user_code import load
+from fullcount.user_code.frames import to_frame
+from fullcount.user_code.loader import load
+from fullcount.user_code.read_guard import only_declared_reads
 from orchestration_assets.tasks.parameters import parameters_of
+from orchestration_assets.tasks.sql_step import read_input
 
 
 def call(assignment: Assignment, spec: Computed, reference: str, *arguments: Any, **inputs: Any) -> Any:
@@ -37,3 +41,19 @@ def call(assignment: Assignment, spec: Computed, reference: str, *arguments: Any
 def _seed(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed)
+
+
+def python_inputs(assignment: Assignment, cursor: duckdb.DuckDBPyConnection) -> tuple[dict[str, Any], set[str]]:
+    """Return the inputs as frames and models, and the names of the columns that hold dates."""
+    inputs: dict[str, Any] = {}
+    dates: set[str] = set()
+    for pinned in assignment.inputs:
+        if (artifact := pinned.pins[0].artifact).endswith(".parquet"):
+            table = read_input(cursor, pinned.name)
+            dates.update(field.name for field in table.schema if pa.types.is_date(field.type))
+            inputs[pinned.name] = to_frame(table)
+        else:
+            from fullcount.user_code.model_files import load_model
+
+            inputs[pinned.name] = load_model(assignment.root, assignment.store.path(artifact))
+    return inputs, dates

@@ -15,8 +15,8 @@ from fullcount.errors import FullcountError, suggestion
 from fullcount.project.dataset import Computed, Use
 from fullcount.project.inputs import Input
 from fullcount.records import PARTITION_COLUMN
-from fullcount.sql import connect, identifier, literal, select_pins
-from fullcount.sql_guard import FILE_ADVICE, parameters_in, refuse_hidden_reads
+from fullcount.store.sql import connect, identifier, literal, select_pins
+from fullcount.user_code.sql_guard import FILE_ADVICE, parameters_in, refuse_hidden_reads
 from orchestration_assets.tasks.parameters import parameters_of
 
 _BATCH_ROWS = 61_440
@@ -92,7 +92,3 @@ def run_query(
             message = f"{origin} reads {table[1]}, which is not among its inputs ({names}). Add it to `inputs`."
             raise FullcountError(message) from None
         raise FullcountError(f"{origin}: {error}") from None
-
-
-def origin_of(setting: str) -> str:
-    return setting.strip() if setting.strip().lower().endswith(".sql") else "The SQL"

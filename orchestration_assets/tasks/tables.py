@@ -10,13 +10,13 @@ import pyarrow as pa
 from asset_checks.audit import TableAudit
 from fullcount.assignment import Assignment
 from fullcount.errors import BadInput
-from fullcount.parquet import read_batches
 from fullcount.project.columns import Tabular
 from fullcount.project.reading import Reading
 from fullcount.project.spelling import as_declared
-from fullcount.readers.rows import Rows
-from fullcount.readers.values import typed_rows
 from fullcount.records import PARTITION_COLUMN, Problem, Result
+from fullcount.sources.readers.rows import Rows
+from fullcount.sources.readers.values import typed_rows
+from fullcount.store.parquet import read_batches
 from fullcount.wording import listed
 
 

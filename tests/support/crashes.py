@@ -21,11 +21,11 @@ from types import SimpleNamespace
 
 import duckdb
 
+from fullcount.destinations.query import query
 from fullcount.ledger.attempts import all_heads
-from fullcount.project.loading import load_project
-from fullcount.querying import query
+from fullcount.project.loader import load_project
 from fullcount.site import open_site
-from fullcount.workers import process, spawning
+from fullcount.workers import brood, process
 from orchestration_assets.runtime.home import open_instance
 from support.projects import ScratchProject, daily_feed, days
 
@@ -111,17 +111,17 @@ class ForkedWorkers:
 
 
 def import_once():
-    for package in ("orchestration_assets.tasks", "orchestration_assets.runtime", "fullcount.registry"):
-        for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
-            if module.name != "celery_app":
-                importlib.import_module(f"{package}.{module.name}")
+    for package in ("orchestration_assets", "fullcount.releases.registry"):
+        for module in pkgutil.walk_packages(importlib.import_module(package).__path__, f"{package}."):
+            if not module.name.endswith("celery_app"):
+                importlib.import_module(module.name)
     for module in (
         "mlflow.pyfunc",
         "mlflow.store.model_registry.sqlalchemy_store",
         "mlflow.store.tracking.sqlalchemy_store",
     ):
         importlib.import_module(module)
-    spawning.subprocess = SimpleNamespace(Popen=ForkedWorkers, PIPE=None)
+    brood.subprocess = SimpleNamespace(Popen=ForkedWorkers, PIPE=None)
     gc.freeze()
 
 

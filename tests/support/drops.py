@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from fullcount.project.loading import load_project
+from fullcount.project.loader import load_project
 from support.projects import ScratchProject
 
 REGIONS = ("North", "South", "East", "West", "Centre", "Islands")

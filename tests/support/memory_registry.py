@@ -3,7 +3,7 @@
 import itertools
 
 from fullcount.effects.model import NotApplied
-from fullcount.registry.contract import Version
+from fullcount.releases.registry.contract import Version
 
 
 class MemoryRegistry:

@@ -13,6 +13,7 @@ from pathlib import Path
 from unittest import mock
 
 import yaml
+from dagster import Definitions
 
 from fullcount.ledger.attempts import attempts_where
 from fullcount.ledger.tables import attempts
@@ -20,10 +21,13 @@ from fullcount.site import open_site
 from fullcount.workers.pool import Pool
 from fullcount_cli.main import main
 from fullcount_cli.running import request_of
-from orchestration_assets.building.build import open_build
+from orchestration_assets import build_definitions
+from orchestration_assets.engine.build import open_build
 
+REPOSITORY = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-P", "-m", "fullcount_cli"]
 DAY = "2025-03-05"
+_validated = set()
 
 
 def days(count, first="2025-03-03"):
@@ -99,15 +103,22 @@ class ScratchProject:
         return subprocess.Popen([*COMMAND, *map(str, arguments)], cwd=self.root, **options)
 
     def build(self, *assets, first=None, last=None, force=False, pool=None):
-        """Do what the step of a run does, without Dagster around it. Return the counts that are not zero."""
+        """Run the product's own loop, and prove that Dagster could have. Return the counts that are not zero."""
+        self.validate_definitions()
         # A worker keeps the user's modules, so a project with any gets new workers.
         pool = pool or (None if any(self.root.rglob("*.py")) else self.warm_pool)
         with open_site(self.root) as site:
             request = request_of(site.project, list(assets), first, last, force)
             with open_build(site, request, str(uuid.uuid4()), pool) as build:
-                for name in request.assets:
-                    list(build.advance(name))
+                build.run(list(request.assets))
         return {name: {what: n for what, n in counts.items() if n} for name, counts in build.counts.items()}
+
+    def validate_definitions(self):
+        """Have Dagster resolve the project's assets, checks, jobs and sensors, once for each project file."""
+        text = (self.root / "fullcount.yaml").read_text()
+        if text not in _validated:
+            Definitions.validate_loadable(build_definitions(self.root))
+            _validated.add(text)
 
     def query(self, sql):
         return [tuple(row.values()) for row in self.json("query", sql)]

@@ -9,9 +9,9 @@ import openpyxl
 import pytest
 
 from fullcount.project.feed import Feed
-from fullcount.readers import text
-from fullcount.readers.files import read_file
-from fullcount.readers.rows import Tally
+from fullcount.sources.readers import text
+from fullcount.sources.readers.files import read_file
+from fullcount.sources.readers.rows import Tally
 
 COLUMNS = {"id": "text", "n": "integer"}
 ROWS = [("a", 1), ("b", 2), ("c", 3)]

@@ -13,13 +13,13 @@ from pathlib import Path
 import pandas as pd
 
 from fullcount.ledger.database import Ledger
-from fullcount.model_files import save_model
 from fullcount.project.release import Release
-from fullcount.registry.mlflow_registry import MlflowRegistry
 from fullcount.releases.line import Champion
 from fullcount.releases.managed import Managed
 from fullcount.releases.promotion import promote
+from fullcount.releases.registry.mlflow_registry import MlflowRegistry
 from fullcount.site import open_site
+from fullcount.user_code.model_files import save_model
 from support.processes import answers, eventually, free_port
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "lost_reply"
@@ -98,7 +98,7 @@ def packaged(site, number):
     """Put a model that always predicts `number` into the store."""
     from sklearn.dummy import DummyRegressor
 
-    from fullcount.registry.packages import fingerprint_of, write_model_folder, zip_folder
+    from fullcount.releases.registry.packages import fingerprint_of, write_model_folder, zip_folder
 
     folder, sample = site.project.root / uuid.uuid4().hex / "model", pd.DataFrame({"x": [1.0]})
     folder.parent.mkdir()

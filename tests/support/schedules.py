@@ -18,15 +18,15 @@ from sqlalchemy import event
 from fullcount.effects.model import UNSETTLED, NotApplied
 from fullcount.errors import FullcountError
 from fullcount.ledger.database import Ledger
-from fullcount.ledger.effect_tables import effects
+from fullcount.ledger.tables import effects
 from fullcount.project.release import OnDrift, Release
-from fullcount.registry.contract import Unreachable
 from fullcount.releases.cleanup import clean_model
 from fullcount.releases.findings import DRIFT, Found
 from fullcount.releases.line import Champion, number_of, target_of
 from fullcount.releases.managed import Managed
 from fullcount.releases.promotion import promote, roll_back
 from fullcount.releases.reconciler import Pass
+from fullcount.releases.registry.contract import Unreachable
 from fullcount.releases.resolution import resolve
 from support.memory_registry import MemoryRegistry
 

@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from fullcount.freshness.lateness import Lateness
-from fullcount.project.loading import load_project
+from fullcount.monitoring.watchdog.passes import Watch
+from fullcount.project.loader import load_project
 from fullcount.site import open_site
-from fullcount.watchdog.passes import Watch
 from support.processes import eventually, free_port
 
 

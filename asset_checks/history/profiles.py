@@ -1,0 +1,70 @@
+"""Measure a feed's partition as it is read, for the comparison with the feed's history."""
+
+import hashlib
+import math
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from fullcount.sources.readers.distinct import NULL_SPELLINGS
+
+MOST_SEGMENTS = 1000  # of one column; the largest are kept
+_BEYOND_CHANCE = 12  # kinds of row
+_LARGEST_DIGESTED = 32 << 20
+
+
+class Profiler:
+    def __init__(self, segments: tuple[str, ...]) -> None:
+        self.filled: Counter[str] = Counter()
+        self._segments: dict[str, Counter[str]] = {name: Counter() for name in segments}
+
+    def add(self, table: pa.Table) -> None:
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            self.filled[name] += 0 if _is_placeholder(column) else len(column) - column.null_count
+        for name, counts in self._segments.items():
+            values, sizes = table[name].drop_null().value_counts().flatten()
+            counts.update(dict(zip(map(str, values.to_pylist()), sizes.to_pylist(), strict=True)))
+            if len(counts) > 100 * MOST_SEGMENTS:
+                self._segments[name] = Counter(dict(counts.most_common(10 * MOST_SEGMENTS)))
+
+    @property
+    def segments(self) -> dict[str, dict[str, int]]:
+        return {name: dict(counts.most_common(MOST_SEGMENTS)) for name, counts in self._segments.items()}
+
+
+def _is_placeholder(column: pa.ChunkedArray) -> bool:
+    """Say whether text is the same blank or spelling of null on every row. It is kept, but fills nothing."""
+    if not len(column) or not pa.types.is_string(column.type) or (first := column[0].as_py()) is None:
+        return False
+    return first.strip().lower() in NULL_SPELLINGS and bool(pc.all(pc.equal(column, column[0])).as_py())
+
+
+def rows_digest(table: Path) -> str:
+    """Digest a stored table without its last column, the partition. Equal rows are stored as equal bytes."""
+    if table.stat().st_size > _LARGEST_DIGESTED:
+        return ""
+    digest, metadata = hashlib.sha256(), pq.read_metadata(table)
+    with table.open("rb") as file:
+        for group in map(metadata.row_group, range(metadata.num_row_groups)):
+            first, last = (group.column(at) for at in (0, group.num_columns - 1))
+            start, stop = (chunk.dictionary_page_offset or chunk.data_page_offset for chunk in (first, last))
+            file.seek(start)
+            digest.update(file.read(max(stop - start, 0)))
+    return digest.hexdigest()[:32]
+
+
+def repeated_rows(table: Path, scratch: Path) -> tuple[int, int]:
+    """Count the rows that equal an earlier one. Return also a number of times that all the rows are there."""
+    from asset_checks.row_hashes import counted_hashes
+
+    rows = distinct = copies = 0
+    for _, counts in counted_hashes(table, "*COLUMNS(*)", scratch):
+        rows, distinct = rows + int(counts.sum()), distinct + len(counts)
+        copies = math.gcd(copies, int(np.gcd.reduce(counts)))
+    # Among a few kinds of row that each recur by nature, the counts may share a factor by chance.
+    is_sure = distinct >= _BEYOND_CHANCE or (distinct > 1 and rows == 2 * distinct)
+    return rows - distinct, copies if is_sure else 1

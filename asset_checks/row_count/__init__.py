@@ -1,0 +1,1 @@
+"""The part of the `row_count` check that needs no history."""

@@ -1,0 +1,1 @@
+"""What people decide about partitions: to accept, skip, retract or restore one."""

@@ -1,0 +1,84 @@
+"""Skip, retract and restore a partition. Each takes effect in the ledger at once, without a run."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from functools import partial
+
+from fullcount.decisions.withdrawals import FILES, RESTORE, RETRACT, SERVED, SKIP, note_of, withdrawals
+from fullcount.destinations.outlets import refresh_outlets
+from fullcount.errors import UsageError
+from fullcount.ledger.attempts import attempts_by_id, heads_of, record
+from fullcount.ledger.decisions import Decision, decide
+from fullcount.partitions.lineage import Descendants
+from fullcount.records import Attempt, Head, Status
+from fullcount.site import Site
+from fullcount.wording import label
+
+Partitions = dict[str, set[str]]  # by asset
+_Choice = Callable[[dict[str, Head]], Sequence[str]]
+
+
+def skip(site: Site, asset: str, partition: str, reason: str, delivered: Sequence[str]) -> None:
+    """Record that a partition will never come. `delivered` are the digests of the files that it has now."""
+    head = heads_of(site.ledger, asset).get(partition)
+    if head and head.served_id:
+        raise UsageError(f"{label(asset, partition)} is published. To withdraw it, use `fullcount retract`.")
+    details = {FILES: list(delivered), SERVED: 0} if site.project.assets[asset].kind.is_delivered else {}
+    _withdraw(site, decide(site.ledger, Decision(SKIP, asset, partition, reason=reason, details=details)))
+
+
+def retract(site: Site, asset: str, partition: str, reason: str) -> Partitions:
+    """Withdraw a published partition, and return what was built from it and has been withdrawn with it."""
+    head = heads_of(site.ledger, asset).get(partition)
+    if not (head and head.served_id):
+        earlier = withdrawals(site.ledger, asset).get(partition)
+        if earlier and earlier.decisions[-1].kind == RETRACT:  # this finishes one that was interrupted
+            return _withdraw(site, earlier.decisions[-1])
+        raise UsageError(f"{label(asset, partition)} is not published. If it will never be, use `fullcount skip`.")
+    served = attempts_by_id(site.ledger, [head.served_id])[head.served_id]
+    assert served.result.artifact
+    details = {FILES: [source.digest for source in served.sources], SERVED: served.id} if served.sources else {}
+    decision = Decision(RETRACT, asset, partition, served.result.artifact.digest, reason, details=details)
+    return _withdraw(site, decide(site.ledger, decision))
+
+
+def restore(site: Site, asset: str, partition: str, reason: str) -> None:
+    """Await the partition again. Publishing it is left to a run, so that it passes today's checks."""
+    if partition not in withdrawals(site.ledger, asset):
+        raise UsageError(f"{label(asset, partition)} is neither skipped nor retracted, so there is nothing to undo.")
+    decision = decide(site.ledger, Decision(RESTORE, asset, partition, reason=reason))
+
+    def if_absent(heads: dict[str, Head]) -> list[str]:
+        return [partition] if partition in heads and heads[partition].status == Status.ABSENT else []
+
+    _mark(site, decision, asset, Status.WAITING, note_of(decision), if_absent)
+
+
+def _withdraw(site: Site, decision: Decision) -> Partitions:
+    """Go down the graph in order: `record` refuses what is built on an absent input, so no run can get behind us."""
+    origin, partition = decision.asset, decision.partition
+    _mark(site, decision, origin, Status.ABSENT, note_of(decision), lambda _: [partition])
+    note = f"Withdrawn, because it was built from {label(origin, partition)}. {note_of(decision)}"
+    descendants, withdrawn = Descendants(site, origin, partition), {}
+    for name in site.project.with_downstream([origin])[1:]:
+        choose = partial(descendants.served_by, site.project.assets[name])
+        if keys := _mark(site, decision, name, Status.ABSENT, note, choose):
+            withdrawn[name] = keys
+    refresh_outlets(site)
+    return withdrawn
+
+
+def _mark(site: Site, decision: Decision, asset: str, status: Status, note: str, choose: _Choice) -> set[str]:
+    """Record a status for the chosen partitions, and choose again among those that a run has moved meanwhile."""
+    marked: set[str] = set()
+    while True:
+        heads, now = heads_of(site.ledger, asset), datetime.now(UTC)
+        entries = [
+            (Attempt(asset, key, f"{decision.kind}-{decision.id}", status, now, note=note), heads.get(key))
+            for key in choose(heads)
+            if key not in marked
+        ]
+        recorded = record(site.ledger, entries, site.store.holds_now)
+        marked.update(attempt.partition for attempt in recorded if attempt)
+        if all(recorded):
+            return marked

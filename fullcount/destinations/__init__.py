@@ -1,0 +1,1 @@
+"""Where readers get published data: queries, the warehouse and the report pages."""

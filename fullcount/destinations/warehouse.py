@@ -1,0 +1,40 @@
+"""A DuckDB file of views over published data, for any client."""
+
+from fullcount.digests import digest_of
+from fullcount.disk import locked, replacing, says
+from fullcount.ledger.attempts import newest_attempt_id
+from fullcount.site import Site
+
+WAREHOUSE = "warehouse.duckdb"
+_FOR_ANY_CLIENT = {"storage_compatibility_version": "v1.0.0"}  # by default, only a DuckDB as new could open it
+
+
+def refresh_warehouse(site: Site) -> None:
+    state = site.project.state_folder
+    marker = state / "warehouse.version"
+    # The ledger is read under the lock, so a slow refresh cannot put back an older state.
+    with locked(state / "warehouse.lock"):
+        declared = {
+            name: [list(asset.columns), repr(asset.spec.fresh_by), asset.spec.when_late]
+            for name, asset in site.project.assets.items()
+        }
+        version = digest_of([newest_attempt_id(site.ledger), str(state), site.project.settings.timezone, declared])
+        if not (says(marker, version) and (state / WAREHOUSE).exists()):
+            _write_warehouse(site)
+            marker.write_text(version)
+
+
+def _write_warehouse(site: Site) -> None:
+    import duckdb
+
+    from fullcount.destinations.views import create_views, view_names, view_queries
+    from fullcount.store.sql import OFFLINE, identifier, literal
+
+    queries = view_queries(site, view_names(site))
+    with (
+        replacing(site.project.state_folder / WAREHOUSE) as draft,
+        duckdb.connect(draft, config=OFFLINE | _FOR_ANY_CLIENT) as connection,
+    ):
+        for name in create_views(connection, queries):
+            message = f"The stored data of {name} is missing or damaged. `fullcount run` rebuilds it."
+            connection.execute(f"CREATE VIEW {identifier(name)} AS SELECT error({literal(message)})")

@@ -1,0 +1,26 @@
+"""Give a branch's key a column of its own. Format 0001 kept it in the second half of the audit key."""
+
+import json
+
+import sqlalchemy as sa
+from alembic import op
+
+revision, down_revision = "0002", "0001"
+
+_HALF = 32
+_heads = sa.table("heads", sa.column("asset"), sa.column("audit_key", sa.Text), sa.column("branch_key"))
+_attempts = sa.table("attempts", sa.column("id"), sa.column("record", sa.Text))
+
+
+def upgrade() -> None:
+    op.add_column("heads", sa.Column("branch_key", sa.Text, nullable=False, server_default=""))
+    key, connection = _heads.c.audit_key, op.get_bind()
+    op.execute(
+        _heads.update().values(branch_key=sa.func.substr(key, _HALF + 1), audit_key=sa.func.substr(key, 1, _HALF))
+    )
+    packed = _attempts.c.record.regexp_match(f'"audit_key":"[0-9a-f]{{{2 * _HALF}}}"')
+    for number, text in connection.execute(sa.select(_attempts).where(packed)).all():
+        record = json.loads(text)
+        record |= {"audit_key": record["audit_key"][:_HALF], "branch_key": record["audit_key"][_HALF:]}
+        connection.execute(_attempts.update().where(_attempts.c.id == number).values(record=json.dumps(record)))
+    op.execute("DELETE FROM scans")

@@ -1,0 +1,1 @@
+"""How people learn what is wrong: `status`, alerts and the watchdog."""

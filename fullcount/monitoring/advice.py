@@ -1,0 +1,50 @@
+"""What a held or failed partition means for readers, and what to do about it."""
+
+import shlex
+
+from fullcount.project.asset import Asset
+from fullcount.records import SCHEMA, Attempt, Head, Status
+from fullcount.wording import counted, label
+
+
+def readers_get(heads: dict[str, Head], partition: str) -> str:
+    if pin := heads[partition].served:
+        return f"Readers still get the last good version, with {counted(pin.rows, 'row')}."
+    newest = max((key for key, head in heads.items() if head.served_id), default=None)
+    if newest is None:
+        return "Readers get nothing yet."
+    return f"Readers still get data up to {newest}." if newest < partition else "Readers get the other partitions."
+
+
+def next_step(attempt: Attempt) -> str:
+    target = label(attempt.asset, attempt.partition)
+    mend = "Ask for the file again" if attempt.sources else "Mend the code or its input"
+    if attempt.can_be_accepted:
+        return f'{mend}; or if it is right: fullcount accept {target} --reason "..."'
+    if attempt.status is Status.HELD and all(problem.check == SCHEMA for problem in attempt.problems):
+        return f"Correct the {'file' if attempt.sources else 'code'} or the declaration, then run again."
+    return "Run again when that is mended." if attempt.status is Status.FAILED else ""
+
+
+def command_line(*words: str) -> str:
+    """Return a command that is safe to paste into a shell. The empty key of an unpartitioned asset is left out."""
+    return shlex.join(["fullcount", *filter(None, words)])
+
+
+def decision_command(verb: str, asset: str, partition: str, reason: str) -> str:
+    return command_line(verb, asset, partition, "--reason", reason)
+
+
+def rebuild_command(asset: str, partition: str) -> str:
+    return command_line("run", asset, *(("--from", partition, "--to", partition) if partition else ()), "--force")
+
+
+def what_stands(asset: Asset, heads: dict[str, Head], partition: str) -> str:
+    """Nobody reads the rows of a model's gates or release."""
+    if asset.kind.promotes_candidates:  # its reasons say where the alias is, which may be unknown
+        return ""
+    if asset.kind.judges_candidates:
+        return (
+            f"This candidate is not released, and any champion stays. See `fullcount releases {asset.declared_name}`."
+        )
+    return readers_get(heads, partition)

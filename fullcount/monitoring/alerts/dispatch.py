@@ -1,0 +1,54 @@
+"""Look, record what has changed together with its messages, then send. Any number of processes may do so at once."""
+
+import time
+from collections.abc import Callable, Collection
+
+from fullcount.freshness.lateness import Lateness
+from fullcount.ledger.database import Ledger
+from fullcount.ledger.heartbeats import WATCHDOG, heartbeat_of
+from fullcount.monitoring.alerts.changes import changes_between
+from fullcount.monitoring.alerts.condition import WATCHDOG_ONLY, Condition, Trouble
+from fullcount.monitoring.alerts.journal import open_alerts, revision_of, save_alerts
+from fullcount.monitoring.alerts.messages import alarm, all_clear
+from fullcount.monitoring.alerts.outbox import deliver, post, undelivered
+from fullcount.monitoring.alerts.survey import observe
+from fullcount.project.graph import Project
+from fullcount.site import Site
+
+_MOST_LOOKS = 5
+
+
+def send_alerts(site: Site) -> list[str]:
+    """Do what a run does at its end, and a sensor at each tick. Return what could not be delivered."""
+    kinds = set(Trouble) - WATCHDOG_ONLY
+    raise_alerts(site.project, site.ledger, lambda: observe(site, Lateness(site)), kinds)
+    return undelivered(site.project, site.ledger)
+
+
+def raise_alerts(
+    project: Project, ledger: Ledger, look: Callable[[], list[Condition]], kinds: Collection[Trouble]
+) -> list[Condition]:
+    """Return what `look` found. It must look for all of `kinds`."""
+    for _ in range(_MOST_LOOKS):
+        with ledger.reading() as connection:
+            revision = revision_of(connection)
+        recorded, seen = open_alerts(ledger), look()
+        changes = changes_between(project, recorded, seen, kinds, time.time())
+        if not changes.alerts:
+            break
+        link = link_of(project, ledger)
+        with ledger.writing() as connection:
+            # Whoever has recorded meanwhile may have seen a later state, which this look must not undo or repeat.
+            if revision_of(connection) == revision:
+                save_alerts(connection, changes.alerts)
+                for wording, by_channel in ((all_clear, changes.resolved), (alarm, changes.raised)):
+                    for channel, alerts in by_channel.items():
+                        post(connection, channel, wording(project, alerts, link))
+                break
+    deliver(project, ledger)
+    return seen
+
+
+def link_of(project: Project, ledger: Ledger) -> str:
+    """Return the status page's address, or the project's folder if no watchdog has served the page."""
+    return project.settings.watchdog.url or heartbeat_of(ledger, WATCHDOG).url or project.root.as_uri()

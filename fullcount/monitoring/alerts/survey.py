@@ -1,0 +1,62 @@
+"""All that the ledger shows to be wrong at one moment."""
+
+from collections.abc import Iterator
+
+from fullcount.freshness.lateness import Lateness
+from fullcount.freshness.phrases import overdue_since, readers_have
+from fullcount.ledger.coverage import newest_served
+from fullcount.ledger.runs import open_runs
+from fullcount.monitoring.alerts.condition import Condition, Trouble
+from fullcount.monitoring.alerts.partitions import quarantined, unpublished, which
+from fullcount.monitoring.alerts.releases import findings, waived_gates
+from fullcount.monitoring.alerts.runs import failed_runs, slow_runs
+from fullcount.monitoring.alerts.waits import waits
+from fullcount.project.deadlines import WhenLate
+from fullcount.project.monitoring import Severity
+from fullcount.site import Site
+from fullcount.workers.liveness import dead_runs
+
+_CONSEQUENCES = {
+    WhenLate.LAST_GOOD: "It is marked as late in `_freshness`.",
+    WhenLate.BANNER: "Reports that are built on it show a banner.",
+    WhenLate.BLOCK: "Nothing that is built on it is published or released meanwhile.",
+}
+
+
+def observe(site: Site, lateness: Lateness) -> list[Condition]:
+    now, dead = lateness.now.timestamp(), dead_runs(site)
+    alive = [run for run in open_runs(site.ledger) if run not in dead]
+    running = {run.id for run in alive}
+    return [
+        *_late(site, lateness),
+        *unpublished(site, running),
+        *findings(site),
+        *failed_runs(site, dead),
+        *waits(site, running, now),
+        *quarantined(site, running),
+        *waived_gates(site),
+        *slow_runs(site, alive, now),
+    ]
+
+
+def _late(site: Site, lateness: Lateness) -> Iterator[Condition]:
+    for name, promise in lateness.schedule.promises.items():
+        if not (debts := lateness.overdue(name)):
+            continue
+        asset, action, served = site.project.assets[name], promise.terms.when_late, newest_served(site.ledger, name)
+        keys = [debt.partition for debt in debts]
+        source = "Ask for the file" if asset.kind.is_delivered else "Look at its inputs"
+        skip = f' If it will never come: fullcount skip {name} {keys[0]} --reason "..."' if asset.cadence else ""
+        yield Condition(
+            kind=Trouble.LATE,
+            asset=name,
+            severity=Severity.CRITICAL if action is WhenLate.BLOCK else Severity.ERROR,
+            title=f"{which(name, keys) if asset.cadence else name} late",
+            lines=(
+                overdue_since(debts, site.project.zone),
+                f"{readers_have(served and served[0])} {_CONSEQUENCES[action]}",
+            ),
+            action=f"{source}; `fullcount status {name}` says what is in the way.{skip}",
+            recovery=f"{name} is fresh again",
+            items=tuple(keys),
+        )

@@ -1,0 +1,212 @@
+"""MLflow as the registry: embedded in the project's state folder, or wherever MLFLOW_TRACKING_URI says."""
+
+import os
+import tempfile
+import time
+import zipfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from fullcount.disk import locked
+from fullcount.effects.model import NotApplied
+from fullcount.errors import FullcountError
+from fullcount.releases.registry.contract import EFFECT_TAG, Unreachable, Unusable, Version
+from fullcount.secrecy import without_secrets
+from fullcount.site import Site
+from fullcount.user_code.loader import describe_error
+
+URI_VARIABLE = "MLFLOW_TRACKING_URI"
+METRIC_PREFIX = "metric."
+_FILE = "sqlite:///"
+_MISSING, _EXISTS = "RESOURCE_DOES_NOT_EXIST", "RESOURCE_ALREADY_EXISTS"
+_REFUSALS = (_MISSING, "INVALID_PARAMETER_VALUE", "PERMISSION_DENIED", "UNAUTHENTICATED")
+
+
+def registry_uri(site: Site) -> str:
+    """A relative path starts at the project, whichever folder the process is in."""
+    uri = os.environ.get(URI_VARIABLE) or f"{_FILE}{site.project.state_folder / 'mlflow.db'}"
+    return f"{_FILE}{site.project.root / uri.removeprefix(_FILE)}" if uri.startswith(_FILE) else uri
+
+
+@dataclass(frozen=True)
+class MlflowRegistry:
+    """MLflow is imported at the first call."""
+
+    site: Site
+    page_size: int = 1000
+
+    @property
+    def address(self) -> str:
+        return "" if self._uri.startswith(_FILE) else without_secrets(self._uri)
+
+    def aliases(self, model: str) -> dict[str, int]:
+        with self._calling(unless=_MISSING):
+            return {alias: int(number) for alias, number in self._client.get_registered_model(model).aliases.items()}
+        return {}
+
+    def versions(self, model: str) -> list[Version]:
+        return self._search(f"name = '{model}'")
+
+    def version(self, model: str, number: int) -> Version | None:
+        with self._calling(unless=_MISSING):
+            return _version(self._client.get_model_version(model, str(number)))
+        return None
+
+    def registered_by(self, model: str, effect: str) -> Version | None:
+        return next(iter(self._search(f"name = '{model}' AND tags.`{EFFECT_TAG}` = '{effect}'")), None)
+
+    def register(self, model: str, effect: str, package: str, lineage: Mapping[str, str]) -> Version:
+        tags = {**lineage, EFFECT_TAG: effect}
+        try:
+            run = self._upload(model, package, tags)
+        except Unreachable as error:  # the request for a version has not been sent
+            raise NotApplied(str(error)) from None
+        with self._calling(is_change=True):
+            source = f"{run.artifact_uri}/model"
+            return _version(self._client.create_model_version(model, source, run.run_id, tags, await_creation_for=0))
+
+    def set_alias(self, model: str, alias: str, number: int) -> None:
+        with self._calling(is_change=True):
+            self._client.set_registered_model_alias(model, alias, str(number))
+
+    def delete_version(self, model: str, number: int) -> None:
+        with self._calling(is_change=True):
+            self._client.delete_model_version(model, str(number))
+
+    def examine(self, model: str, number: int, fingerprint: str, sample: str) -> bool:
+        import pyarrow.parquet as pq
+
+        from fullcount.releases.registry.packages import fingerprint_of, loaded
+        from fullcount.user_code.frames import to_frame
+
+        with self._fetched(model, number) as folder:
+            if fingerprint_of(folder) != fingerprint:
+                return False  # and so it is not loaded, which would run whatever it now holds
+            with loaded(folder) as served:
+                if sample:
+                    served.predict(to_frame(pq.read_table(self.site.store.path(sample))))
+        return True
+
+    def take_copy(self, model: str, number: int) -> tuple[str, str]:
+        from fullcount.releases.registry.packages import fingerprint_of, loaded
+        from fullcount.user_code.model_files import SUFFIX, save_model
+
+        with self._fetched(model, number) as folder:
+            fingerprint, copy = fingerprint_of(folder), folder.with_name(f"copy{SUFFIX}")
+            try:
+                with loaded(folder) as served:
+                    save_model(served.get_raw_model(), copy)
+            except Exception:  # another kind of model can be the champion all the same
+                return fingerprint, ""
+            artifact = self.site.store.put(copy)
+        self.site.store.flush()
+        return fingerprint, artifact.name
+
+    @cached_property
+    def _uri(self) -> str:
+        return registry_uri(self.site)
+
+    @cached_property
+    def _client(self) -> Any:
+        from fullcount.releases.registry.quiet import mlflow
+
+        shared = self.site.project.settings.shared
+        if shared and shared.broker and not os.environ.get(URI_VARIABLE):
+            raise Unreachable(f"Each worker would have a registry of its own. Set {URI_VARIABLE} on every machine.")
+        with locked(self._folder / "lock"):  # MLflow's creation of its tables races between processes
+            client = mlflow.MlflowClient(self._uri, os.environ.get("MLFLOW_REGISTRY_URI") or self._uri)
+            if not self.address:
+                client.search_registered_models(max_results=1)
+        return client
+
+    @property
+    def _folder(self) -> Path:
+        return self.site.project.state_folder / "mlflow"
+
+    def _search(self, condition: str) -> list[Version]:
+        found, token = {}, None
+        with self._calling():
+            while True:
+                page = self._client.search_model_versions(condition, self.page_size, ["version_number ASC"], token)
+                found.update({version.number: version for version in map(_version, page)})
+                if not (token := page.token):
+                    break
+        return [found[number] for number in sorted(found)]
+
+    def _upload(self, model: str, package: str, tags: dict[str, str]) -> Any:
+        """Put a package among a run's artifacts, since a server takes a version's files from nowhere else."""
+        from fullcount.releases.registry.quiet import mlflow
+
+        name, now = f"fullcount/{model}", int(time.time() * 1000)
+        with self._calling(unless=_EXISTS):
+            self._client.create_registered_model(model)
+        with self._calling(unless=_EXISTS):
+            is_served = self._uri.startswith(("http", "databricks"))
+            self._client.create_experiment(name, None if is_served else str(self._folder / "artifacts"))
+        metrics = [
+            mlflow.entities.Metric(tag.removeprefix(METRIC_PREFIX), float(value), now, 0)
+            for tag, value in tags.items()
+            if tag.startswith(METRIC_PREFIX)
+        ]
+        with self._scratch() as folder, zipfile.ZipFile(self.site.store.path(package)) as archive, self._calling():
+            archive.extractall(folder)
+            experiment = self._client.get_experiment_by_name(name)
+            if experiment.lifecycle_stage == "deleted":  # it keeps its name, and takes no runs
+                self._client.restore_experiment(experiment.experiment_id)
+            run = self._client.create_run(experiment.experiment_id, tags=tags).info
+            self._client.log_artifacts(run.run_id, str(folder), "model")
+            self._client.log_batch(run.run_id, metrics, synchronous=True)
+            self._client.set_terminated(run.run_id)
+        return run
+
+    @contextmanager
+    def _fetched(self, model: str, number: int) -> Iterator[Path]:
+        from fullcount.releases.registry.quiet import mlflow
+
+        with self._calling():
+            source = self._client.get_model_version_download_uri(model, str(number))
+        with self._scratch() as folder:
+            try:
+                yield Path(mlflow.artifacts.download_artifacts(source, dst_path=str(folder), tracking_uri=self._uri))
+            except Exception as error:
+                self.aliases(model)  # if the registry has gone away meanwhile, the version is not to blame
+                raise Unusable(without_secrets(describe_error(error, self.site.project.root))[:500]) from None
+
+    @contextmanager
+    def _scratch(self) -> Iterator[Path]:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self._folder, prefix="scratch-") as folder:
+            (Path(folder) / "files").mkdir()
+            yield Path(folder) / "files"
+
+    @contextmanager
+    def _calling(self, unless: str | None = None, is_change: bool = False) -> Iterator[None]:
+        """Turn MLflow's errors into ours, and pass over the one with the code `unless`."""
+        try:
+            yield
+        except FullcountError:
+            raise
+        except Exception as error:
+            code, place = getattr(error, "error_code", ""), f"The registry {self.address}".rstrip()
+            text = without_secrets(str(error))[:300]
+            if is_change and code in _REFUSALS:
+                raise NotApplied(f"{place} refused: {text}") from None
+            if not unless or code != unless:
+                raise Unreachable(f"{place} gave no usable answer: {_first_cause(error) or text}") from None
+
+
+def _first_cause(error: BaseException | None) -> str:
+    """MLflow wraps a socket's error in four others, and its text in theirs."""
+    found = ""
+    while error:
+        found = (error.strerror or str(error)) if isinstance(error, ConnectionError | TimeoutError) else found
+        error = error.__cause__ or error.__context__
+    return f"{found}." if found else ""
+
+
+def _version(found: Any) -> Version:
+    return Version(int(found.version), found.creation_timestamp, found.tags.get(EFFECT_TAG, ""))

@@ -1,1 +1,0 @@
-"""Looking back at what the ledger and the store hold, and putting it right."""

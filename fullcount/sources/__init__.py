@@ -1,0 +1,1 @@
+"""Where a feed's rows come from: the inbox, the readers of each format, and what `init` infers."""

@@ -1,0 +1,122 @@
+"""Choose a column's type from what all the files show. Text is the choice that loses nothing."""
+
+from collections import ChainMap, Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+
+from fullcount.project.columns import NUMBER_TYPES, TIME_TYPES, Column, ColumnType
+from fullcount.project.reading import DateOrder
+from fullcount.sources.inference.evidence import DATE, FLOAT, KINDS, OPTIONS, Evidence
+from fullcount.sources.inference.labels import mentions, word_list, words_of
+from fullcount.sources.inference.stated_dates import NEAR_DAYS
+from fullcount.wording import quoted
+
+TEXT = Column(type=ColumnType.TEXT)
+# Today's codes may all lack the leading zero that tomorrow's has.
+CODE_WORDS = word_list("""
+    code cod codigo codice kod kode zip zipcode postcode postal plz cep fips insee ibge istat teryt ags phone
+    telephone tel isbn ean gtin upc sku cpf cnpj siren siret iban コード
+""")
+# Such a figure may have been whole so far by chance.
+_MEASURE_WORDS = word_list("""
+    price amount cost rate ratio share percent percentage pct % avg average mean temp temperature weight lat latitude
+    lon longitude preis betrag prix montant taux precio importe tasa preco prezzo
+""")
+_DATE_WORDS = word_list("""
+    date day dt data datum fecha dia jour dato tanggal tarih ymd yyyymmdd 日付 年月日 日期
+""")
+
+
+@dataclass
+class Choice:
+    """A column as it will be declared."""
+
+    column: Column
+    evidence: Sequence[Evidence]  # in order of time
+    remarks: list[str] = field(default_factory=list)
+    question: str | None = None  # what only the user can settle
+
+    def give_up(self, remark: str) -> None:
+        self.column = self.column.but(type=ColumnType.TEXT, format=(), unit=())
+        self.remarks.append(remark)
+
+
+def odd_files_allowed(files: int) -> int:
+    """Return how many files can differ from the rest and still count as faulty deliveries, not as the feed's way."""
+    return 0 if files < 5 else max(1, files // 25)
+
+
+def choose_type(label: str, evidence: Sequence[Evidence], given_up: set[Column], options: Collection[str]) -> Choice:
+    """`given_up` are the kinds that failed so often that later files were not tried, and `options` what is settled."""
+    filled = [one for one in evidence if one.has_values]
+    if not filled:
+        return Choice(TEXT, evidence, ["no values so far"] if given_up != set(KINDS) else [])
+    failures = [ChainMap(one.misfits, *(one.misfits_if.get(option, {}) for option in options)) for one in filled]
+    misfits = {kind: [failed.get(kind) for failed in failures] for kind in KINDS if kind not in given_up}
+    fitting = sorted((kind for kind in misfits if _fits(kind, misfits[kind])), key=lambda k: sum(map(bool, misfits[k])))
+    if not fitting:
+        return Choice(TEXT, evidence)
+    kind = fitting[0]
+    if kind.type not in NUMBER_TYPES:
+        return Choice(kind, evidence)
+    if DATE in fitting and not any(misfits[DATE]) and mentions(label, _DATE_WORDS):
+        return Choice(DATE, evidence)
+    if code := next((one.code for one in filled if one.code), None):
+        return Choice(TEXT, evidence, [f"as a number, {quoted(code)} would change"])
+    if mentions(label, CODE_WORDS) or (kind is FLOAT and words_of(label)[-1:] == ["id"]):
+        return Choice(TEXT, evidence, ["a code, which may have leading zeros"])
+    if len(units := set().union(*(one.units for one in filled))) > 1:
+        return Choice(TEXT, evidence, [f"amounts in {' and '.join(sorted(units))}"])
+    is_written_with_fractions = sum(one.has_fraction for one in filled) * 2 > len(filled)
+    return Choice(
+        (FLOAT if is_written_with_fractions or mentions(label, _MEASURE_WORDS) else kind).but(unit=tuple(units)),
+        evidence,
+    )
+
+
+def _fits(kind: Column, misfits: list[str | None]) -> bool:
+    values = [value for value in misfits if value]
+    if len(values) > odd_files_allowed(len(misfits)) or (len(misfits) > 1 and all(misfits[-2:])):
+        return False  # too many for faults, or the feed has changed
+    # 2A among numbers shows a column of codes, and <5 a way of writing; a word is a mistake.
+    return kind.type not in NUMBER_TYPES or not any(sign.isdigit() for value in values for sign in value)
+
+
+def settle(setting: str, choices: Sequence[Choice]) -> str | None:
+    """Return the decimal mark or date order that the folder proves. Columns that stay ambiguous become text."""
+    types = NUMBER_TYPES if setting == "decimal_mark" else TIME_TYPES
+    concerned = [choice for choice in choices if choice.column.type in types]
+    evidence = [one for choice in concerned for one in choice.evidence]
+    shown = Counter(option for one in evidence for option in one.shown if option in OPTIONS[setting])
+    if len(shown) == 1:
+        return next(iter(shown))
+    unsettled = [choice for choice in concerned if any(setting in one.open for one in choice.evidence)]
+    if not shown and setting == "date_order" and unsettled:
+        # Where dots part the numbers, the month never comes first.
+        is_dotted = all(one.is_dotted for one in evidence if setting in one.open)
+        if order := _order_of_the_names(unsettled) or (DateOrder.DAY_FIRST if is_dotted else None):
+            return order
+    for choice in unsettled:
+        options = " or ".join(f"`{setting}: {_yaml(option)}`" for option in OPTIONS[setting][:2])
+        choice.question = f"can be read in more than one way, so it is text. Set {options}, and make it {_a(choice)}."
+        choice.give_up(f"ambiguous: set `{setting}`, then make it {_a(choice)}")
+    return None
+
+
+def _order_of_the_names(choices: Sequence[Choice]) -> str | None:
+    """Return the only order in which some column's dates lie at the dates in the names."""
+    orders = set()
+    for choice in choices:
+        distances = [one.distance for one in choice.evidence if one.distance]
+        near = Counter(order for distance in distances for order, days in distance.items() if days <= NEAR_DAYS)
+        best = [order for order, files in near.items() if files == max(near.values()) >= 0.8 * len(distances)]
+        orders |= set(best) if len(best) == 1 else set()
+    return orders.pop() if len(orders) == 1 else None
+
+
+def _yaml(option: str) -> str:
+    return f'"{option}"' if len(option) == 1 else str(option)
+
+
+def _a(choice: Choice) -> str:
+    return "a float" if choice.column.type in NUMBER_TYPES else f"a {choice.column.type}"

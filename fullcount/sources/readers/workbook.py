@@ -1,0 +1,104 @@
+"""The sheets of an .xls or .xlsx file, as rows of Python values."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date, time
+from typing import IO, Any
+
+from python_calamine import CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
+
+from fullcount.errors import BadInput, DamagedInput, FullcountError, suggestion
+from fullcount.project.columns import folded
+from fullcount.sources.readers.typed_input import LAST_SURE_INTEGER
+from fullcount.sources.readers.xlsx_scan import Package
+from fullcount.wording import quoted
+
+
+class Uncomputed:
+    """A formula that was saved without its value."""
+
+    value = "=…"
+
+
+def cell_text(value: Any) -> str:
+    """Spell a cell. A number gets the 15 digits that a spreadsheet shows, without the noise of its arithmetic."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float):
+        return str(int(value)) if value.is_integer() and abs(value) <= LAST_SURE_INTEGER else f"{value:.15g}"
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, CellError | Uncomputed):
+        return value.value
+    return "" if value is None else str(value).lower()
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    is_hidden: bool
+    height: int  # the number of its last row that has a value
+    rows: Iterator[list[Any]]  # from row 1 and column A; an empty cell is None
+
+
+def sheets(stream: IO[bytes], name: str, wanted: tuple[str, ...]) -> Iterator[Sheet]:
+    stream.seek(0)
+    package = Package(stream, name) if stream.read(2) == b"PK" else None
+    stream.seek(0)
+    with _reading(name):
+        book = CalamineWorkbook.from_filelike(stream)
+    listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    present, chosen = {folded(sheet.name): sheet.name for sheet in listed}, set(map(folded, wanted))
+    for title in wanted:
+        if folded(title) not in present:
+            raise BadInput(f"{name} has no sheet {quoted(title)}. {suggestion(title, present.values())}")
+    for entry in listed:
+        if not wanted or folded(entry.name) in chosen:
+            uncomputed = package.uncomputed(entry.name) if package else []
+            with _reading(name):
+                sheet = book.get_sheet_by_name(entry.name, load_merged_cells=True)
+            height = max([sheet.end[0] + 1 if sheet.end else 0, *(row + 1 for row, _ in uncomputed)])
+            is_hidden = entry.visible != SheetVisibleEnum.Visible
+            yield Sheet(entry.name, is_hidden, height, _rows(sheet, height, uncomputed, name))
+
+
+def _rows(sheet: Any, height: int, uncomputed: list[tuple[int, int]], name: str) -> Iterator[list[Any]]:
+    """A cell that is merged downwards gives its value to each of its rows."""
+    marks, merges = defaultdict(list), defaultdict(list)
+    for row, column in uncomputed:
+        marks[row].append(column)
+    width = max([sheet.end[1] + 1 if sheet.end else 0, *(column + 1 for _, column in uncomputed)])
+    with _reading(name):
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            if bottom > top and left < width:
+                merges[top].append((left, bottom))
+        source = sheet.iter_rows(preserve_errors=True, empty_as_none=True) if sheet.end else iter(())
+        margin = [None] * (sheet.end[1] + 1 - sheet.width if sheet.end else 0)
+        carried: dict[int, tuple[int, Any]] = {}
+        for number in range(height):
+            cells: list[Any] = next(source, [])
+            if len(cells) < width:
+                cells = (margin + cells + [None] * width)[:width]
+            if marks or merges:
+                for column in marks.get(number, ()):
+                    cells[column] = Uncomputed()
+                carried = {column: merge for column, merge in carried.items() if merge[0] >= number}
+                if any(cell is not None for cell in cells):
+                    for column, (_, value) in carried.items():
+                        cells[column] = value if cells[column] is None else cells[column]
+                carried |= {column: (bottom, cells[column]) for column, bottom in merges.get(number, ())}
+            yield cells
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except PasswordError:
+        raise BadInput(f"{name} is protected by a password. Ask for it without one.") from None
+    except (FullcountError, KeyboardInterrupt, SystemExit, GeneratorExit, MemoryError):
+        raise
+    except BaseException as error:  # a panic in Rust is no Exception
+        raise DamagedInput(f"{name} is cut short or corrupt ({quoted(error)}). Ask for the file again.") from None

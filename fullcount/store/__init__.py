@@ -1,0 +1,1 @@
+"""Artifacts: immutable files that are named by their content, and the tables in them."""

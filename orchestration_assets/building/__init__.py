@@ -1,1 +1,0 @@
-"""What one run does: plan each asset, compute what is due, judge it, and publish. Nothing here needs Dagster."""

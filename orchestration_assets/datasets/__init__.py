@@ -1,0 +1,1 @@
+"""Datasets: checked tables that SQL or Python computes from other assets."""

@@ -1,0 +1,59 @@
+"""A dataset, as the engine, `explain` and `check` know it."""
+
+from collections.abc import Iterable
+
+from fullcount.assignment import Assignment
+from fullcount.project.asset import Asset
+from fullcount.project.dataset import DATASET, Dataset
+from fullcount.records import Result
+from fullcount.site import Site
+from fullcount.user_code.identity import library_parts, python_parts, sql_of
+from orchestration_assets.lint.linter import Linter
+from orchestration_assets.lint.shapes import Shape
+from orchestration_assets.protocol.kind import AssetKind
+from orchestration_assets.protocol.recipe import Recipe
+from orchestration_assets.tasks.key_parts import check_parts, computed_parts, shape_part
+from orchestration_assets.tasks.schema_columns import with_model_columns
+
+
+class Datasets(AssetKind[Dataset]):
+    declared = DATASET
+    output = "A checked table, computed from its inputs"
+    group = "datasets"
+    feeds_into = frozenset({"model", "report"})
+
+    def recipe(self, site: Site, asset: Asset) -> Recipe[Dataset]:
+        project, texts = site.project, {}
+        parts = computed_parts(project, asset, self.spec_of(asset))
+        dataset = with_model_columns(project, self.spec_of(asset))
+        parts |= {"schema": shape_part(dataset)} | library_parts(["duckdb", "pyarrow"])
+        if dataset.python:
+            parts |= python_parts(project.root, dataset.python) | library_parts(["pandas", "numpy"])
+        if dataset.sql:
+            texts["sql"], code = sql_of(project.root, dataset.sql)
+            parts |= code
+        checks = check_parts(project, dataset) | dataset.model_dump(include={"rows"})
+        return Recipe(dataset, parts, checks, texts, columns=dataset.columns)
+
+    def compute(self, recipe: Recipe[Dataset], assignment: Assignment) -> Result:
+        from orchestration_assets.datasets.task import compute
+
+        return compute(recipe, assignment)
+
+    def reaudit(self, recipe: Recipe[Dataset], assignment: Assignment, stored: Result) -> Result | None:
+        from orchestration_assets.datasets.task import reaudit
+
+        return reaudit(recipe, assignment, stored)
+
+    def lint(self, linter: Linter, spec: Dataset) -> Shape:
+        linter.check_reads(spec)
+        if spec.python:
+            linter.check_function(spec, spec.python, ("python",), 0, [item.name for item in spec.inputs])
+        shape = linter.check_query(spec, spec.sql, ("sql",)) if spec.sql else Shape()
+        return linter.with_own_columns(linter.with_schema(spec), shape)
+
+    def icon(self, spec: Dataset) -> str:
+        return "pandas" if spec.python else "duckdb"
+
+    def other_inputs(self, spec: Dataset) -> Iterable[str]:
+        return [*spec.reads, *spec.uses]

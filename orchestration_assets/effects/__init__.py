@@ -1,0 +1,1 @@
+"""Effects: the user's own changes to outside systems."""

@@ -1,0 +1,166 @@
+"""Carry out one asset's plan: compute side by side, then judge and publish in key order."""
+
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from asset_checks.judge import Judge
+from fullcount.assignment import Assignment
+from fullcount.ledger.attempts import record
+from fullcount.ledger.caches import remember_scans
+from fullcount.records import Attempt, Head, Status, Work
+from fullcount.workers.pool import Pool
+from fullcount.workers.process import Try
+from fullcount.workers.retries import submit_with_retries
+from orchestration_assets.engine.planner import Planner
+from orchestration_assets.engine.steps import Action, Step
+from orchestration_assets.engine.task import perform
+
+# Finished partitions are published together, so that they share one flush and one transaction.
+_BATCH_SECONDS = 0.3
+
+
+@dataclass
+class Progress:
+    """What became of some partitions of one asset."""
+
+    asset: str
+    recorded: list[Attempt] = field(default_factory=list)
+    kept: list[Head] = field(default_factory=list)
+    waiting: dict[str, str] = field(default_factory=dict)  # the reason, by partition
+    overtaken: list[str] = field(default_factory=list)  # by another run; these are planned again
+
+
+def verdict_on_stored(judge: Judge, step: Step) -> Attempt | None:
+    """Judge a stored result. Return None if that is just what the head says already."""
+    assert step.draft and step.stored
+    stored = step.stored
+    if not stored.id:  # computed ahead of its turn, and not on record yet
+        return judge.verdict(replace(stored, run_id=step.draft.run_id, evidence=step.draft.evidence))
+    work = Work.REJUDGED if stored.status is Status.HELD else Work.REUSED
+    origin = {"result_of": stored.evidence.get("result_of", stored.id)}
+    attempt = judge.verdict(replace(step.draft, work=work, result=stored.result, evidence=step.draft.evidence | origin))
+    is_head = step.head and step.head.attempt_id == stored.id and step.head.branch_key == attempt.branch_key
+    return None if is_head and (attempt.status, attempt.problems) == (stored.status, stored.problems) else attempt
+
+
+class AssetBuild:
+    """Starts its tasks at once. Nothing is published until `finish` is iterated."""
+
+    def __init__(self, planner: Planner, steps: list[Step], pool: Pool, scratch: Path) -> None:
+        self._planner, self._steps, self._pool, self._scratch = planner, steps, pool, scratch
+        self._site, self._asset = planner.site, planner.asset
+        self._tasks: dict[str, Future[list[Try]]] = {}
+        self._submit(steps)
+
+    def finish(self) -> Iterator[Progress]:
+        earlier = self._rehearse_earlier()
+        judge = self._planner.judge()
+        progress, deadline = Progress(self._asset.name), time.monotonic() + _BATCH_SECONDS
+        entries: list[tuple[Attempt, Head | None]] = []
+        for step in sorted([*earlier.values(), *self._steps], key=lambda step: step.partition):
+            if task := self._tasks.get(step.partition):
+                remaining = deadline - time.monotonic()
+                if entries and (remaining <= 0 or not (task.done() or wait([task], remaining).done)):
+                    yield self._publish(entries, progress)
+                    entries, progress = [], Progress(self._asset.name)
+                if not entries:
+                    task.result()
+                    deadline = time.monotonic() + _BATCH_SECONDS
+            attempt = self._conclude(step, judge)
+            if step.partition in earlier:
+                continue
+            if attempt:
+                entries.append((attempt, step.head))
+            elif step.action is Action.WAIT:
+                progress.waiting[step.partition] = step.why
+            elif step.head:
+                progress.kept.append(step.head)
+        yield self._publish(entries, progress)
+
+    def _rehearse_earlier(self) -> dict[str, Step]:
+        """Return the unpublished partitions that come before or between the requested ones.
+
+        They are judged, though not recorded, so that verdicts do not depend on how a backfill is split.
+        """
+        own = {step.partition for step in self._steps}
+        last = max((step.partition for step in self._steps if step.draft), default="")
+        if not self._planner.kind.history(self._asset):
+            return {}
+        keys = sorted(key for key in self._planner.supply.arrived() if key < last and key not in own)
+        steps = self._planner.plan(keys)
+        if any(step.action in (Action.COMPUTE, Action.REAUDIT) for step in steps):
+            # Another run is probably scanning them. Share what this one has scanned, then look again.
+            self._share(self._steps)
+            steps = self._planner.plan(step.partition for step in steps if step.draft)
+            self._submit(steps)
+            self._share(steps)
+        return {step.partition: step for step in steps if step.draft}
+
+    def _share(self, steps: list[Step]) -> None:
+        scans = [self._computed(step) for step in steps if step.partition in self._tasks]
+        remember_scans(self._site.ledger, [scan for scan in scans if not scan.note])
+
+    def _submit(self, steps: list[Step]) -> None:
+        spec = self._asset.spec
+        limits = (spec.timeout.total_seconds(), spec.retry.attempts, spec.retry.backoff.total_seconds())
+        for step in steps:
+            if step.draft and step.action in (Action.COMPUTE, Action.REAUDIT):
+                stored = step.stored.result if step.stored else None
+                call = partial(perform, self._planner.kind, self._planner.recipe, self._assignment(step.draft), stored)
+                self._tasks[step.partition] = submit_with_retries(self._pool, call, *limits)
+
+    def _assignment(self, draft: Attempt) -> Assignment:
+        calendar, project = self._planner.calendar, self._site.project
+        return Assignment(
+            root=project.root,
+            store=self._site.store,
+            scratch=self._scratch,
+            zone=project.zone,
+            asset=draft.asset,
+            partition=draft.partition,
+            interval=calendar.interval(calendar.period_of(draft.partition)) if calendar else None,
+            inputs=draft.inputs,
+            sources=draft.sources,
+            key=draft.key,
+            run_id=draft.run_id,
+        )
+
+    def _conclude(self, step: Step, judge: Judge) -> Attempt | None:
+        if step.action is Action.JUDGE:
+            return verdict_on_stored(judge, step)
+        if step.partition not in self._tasks:
+            return step.draft
+        attempt = self._computed(step)
+        del self._tasks[step.partition]
+        return attempt if attempt.note else judge.verdict(attempt)
+
+    def _computed(self, step: Step) -> Attempt:
+        """Return the attempt that a task has made, with a note if it failed."""
+        assert step.draft
+        *earlier, last = tries = self._tasks[step.partition].result()
+        attempt = replace(
+            step.draft,
+            started_at=datetime.fromtimestamp(tries[0].started_at, UTC),
+            seconds=last.seconds,
+            peak_memory=last.peak_memory,
+            retried=tuple(failed.error or "" for failed in earlier),
+        )
+        if last.error is not None:
+            attempt = replace(attempt, result=self._planner.kind.after_failure(self._site, attempt))
+            return replace(attempt, note=f"{last.error}{f' ({len(tries)} tries)' if earlier else ''}")
+        result, was_computed = last.value
+        return replace(attempt, result=result, work=Work.BUILT if was_computed else Work.REAUDITED)
+
+    def _publish(self, entries: list[tuple[Attempt, Head | None]], progress: Progress) -> Progress:
+        if entries:
+            self._site.store.flush()
+        for (attempt, _), recorded in zip(
+            entries, record(self._site.ledger, entries, self._site.store.holds_now), strict=True
+        ):
+            progress.recorded.append(recorded) if recorded else progress.overtaken.append(attempt.partition)
+        return progress

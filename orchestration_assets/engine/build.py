@@ -1,0 +1,170 @@
+"""One run over the requested assets."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from fullcount.destinations.outlets import refresh_outlets
+from fullcount.errors import FullcountError
+from fullcount.ledger.runs import Counts, Ending, begin_run, end_run
+from fullcount.partitions.timeline import Timeline
+from fullcount.records import Attempt, Status, Work
+from fullcount.releases.champions import look_at_champions
+from fullcount.site import Site
+from fullcount.workers.brood import Brood
+from fullcount.workers.liveness import present
+from fullcount.workers.pool import Pool
+from orchestration_assets.engine.asset_build import AssetBuild, Progress
+from orchestration_assets.engine.planner import Planner
+from orchestration_assets.engine.steps import Request
+from orchestration_assets.kinds import kind_of
+from orchestration_assets.preload import PRELOAD
+
+WORKER_VARIABLE = "FULLCOUNT_WORKER"  # set on a machine that only computes, and so keeps no warehouse
+_MOST_ROUNDS = 20
+_COUNTED = ("built", "reused", "held", "failed")
+
+
+@dataclass
+class Totals:
+    """What a run did to one asset."""
+
+    partitions: Counter[str] = field(default_factory=Counter)
+    rows_in: int = 0
+    rows_out: int = 0
+    ignored_columns: dict[str, None] = field(default_factory=dict)
+
+    def add(self, progress: Progress) -> None:
+        self.partitions.update("reused" if head.status == Status.PUBLISHED else head.status for head in progress.kept)
+        self.partitions.update(map(_outcome, progress.recorded))
+        self.partitions[Status.WAITING] += len(progress.waiting)
+        for attempt in progress.recorded:
+            self.ignored_columns |= dict.fromkeys(attempt.result.ignored_columns)
+            self.rows_in += attempt.result.rows_in
+            self.rows_out += attempt.result.rows_out if attempt.status is Status.PUBLISHED else 0
+
+
+class Listener(Protocol):
+    def report(self, progress: Progress) -> None: ...
+
+    def close(self, name: str) -> None:
+        """Hear that an asset has had its turn."""
+
+
+class Build:
+    def __init__(self, site: Site, request: Request, run_id: str, pool: Pool, scratch: Path) -> None:
+        self.site, self.request, self.run_id = site, request, run_id
+        self.timeline = Timeline(site)
+        self.totals = {name: Totals() for name in request.assets}
+        self.on_progress: Callable[[Progress], None] = lambda _: None
+        self.error: BaseException | None = None
+        self.is_complete = False
+        self._pool, self._scratch = pool, scratch
+        self._started: dict[str, AssetBuild] = {}
+        self._to_come = set(request.assets)
+
+    @property
+    def counts(self) -> Counts:
+        return {name: {what: totals.partitions[what] for what in _COUNTED} for name, totals in self.totals.items()}
+
+    def run(self, names: list[str], listener: Listener | None = None) -> None:
+        """Bring the assets up to date, in order."""
+        self.read_ahead(names)
+        for name in names:
+            for progress in self.advance(name):
+                if listener:
+                    listener.report(progress)
+            if listener:
+                listener.close(name)
+
+    def read_ahead(self, names: list[str]) -> None:
+        """Say which assets will be advanced, and start reading their feeds meanwhile. It publishes nothing."""
+        self._to_come = set(names)
+        for name in names:
+            asset = self.site.project.assets[name]
+            if asset.kind.is_delivered and not asset.parents and name not in self._started:
+                self._started[name] = self._start(name, self.timeline)
+
+    def advance(self, name: str) -> Iterator[Progress]:
+        """Bring one asset up to date. Its inputs must have had their turn."""
+        if name not in self._started:
+            self._start_what_is_ready()
+        build = self._started.pop(name)
+        self._to_come.remove(name)
+        for _ in range(_MOST_ROUNDS):
+            overtaken: list[str] = []
+            for progress in build.finish():
+                overtaken += progress.overtaken
+                self.count(progress)
+                yield progress
+            if not overtaken:
+                return
+            build = self._start(name, Timeline(self.site), overtaken)
+        raise FullcountError(f"Other runs kept publishing {name} while this one tried to. Run again.")
+
+    @contextmanager
+    def keeping_errors(self) -> Iterator[None]:
+        """Dagster keeps only an error's text, and the command line needs the error itself."""
+        try:
+            yield
+        except BaseException as error:
+            self.error = error
+            raise
+        self.is_complete = True
+
+    def count(self, progress: Progress) -> None:
+        self.totals[progress.asset].add(progress)
+        self.on_progress(progress)
+
+    def _start_what_is_ready(self) -> None:
+        """So that assets which do not depend on each other are computed side by side."""
+        for name, asset in self.site.project.assets.items():
+            if name in self._to_come and name not in self._started and self._to_come.isdisjoint(asset.parents):
+                self._started[name] = self._start(name, self.timeline)
+
+    def _start(self, name: str, timeline: Timeline, again: list[str] | None = None) -> AssetBuild:
+        look_at_champions(self.site, self.site.project.assets[name])
+        planner = Planner(timeline, self.request, self.site.project.assets[name], self.run_id)
+        steps = planner.plan(again or planner.requested(), force=self.request.force and not again)
+        return AssetBuild(planner, steps, self._pool, self._scratch)
+
+
+def pool_for(site: Site, spare: Brood | None = None) -> Pool:
+    return Pool(site.project.root, site.project.settings.workers, PRELOAD, spare)
+
+
+@contextmanager
+def open_build(site: Site, request: Request, run_id: str, pool: Pool | None = None) -> Iterator[Build]:
+    """Yield a build that is on record as running until the block ends."""
+    with present(site, run_id) as scratch, closing(pool or pool_for(site)) as workers:
+        begin_run(site.ledger, run_id, request.trigger)
+        build, ending = Build(site, request, run_id, workers, scratch), Ending.INTERRUPTED
+        try:
+            yield build
+            ending = Ending.FINISHED
+        except Exception:  # Ctrl-C and Dagster's Terminate are no Exceptions
+            ending = Ending.CRASHED
+            raise
+        finally:
+            workers.close()
+            _clear_up(site, run_id, ending)
+            if WORKER_VARIABLE not in os.environ:
+                refresh_outlets(site)
+            end_run(site.ledger, run_id, ending, build.counts)
+
+
+def _clear_up(site: Site, run_id: str, ending: Ending) -> None:
+    for kind in dict.fromkeys(map(kind_of, site.project.assets.values())):
+        for warning in kind.after_run(site, run_id, ending is Ending.INTERRUPTED):
+            print(warning, file=sys.stderr)
+
+
+def _outcome(attempt: Attempt) -> str:
+    if attempt.status is not Status.PUBLISHED:
+        return attempt.status
+    return "built" if attempt.work in (Work.BUILT, Work.REJUDGED) else "reused"

@@ -1,0 +1,130 @@
+"""What to do about one partition, given what is known of it. These rules read nothing and change nothing."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from fullcount.edges.pins import Unready
+from fullcount.edges.waits import WAIT, Ruling
+from fullcount.records import Attempt, Head, Status
+from orchestration_assets.engine.keys import CADENCE, Keys
+from orchestration_assets.engine.steps import Action, Step
+from orchestration_assets.protocol.supply import Supplied
+
+NO_PARTITION = "It is no longer a partition: `every`, `start`, `end` or a window has changed, here or upstream."
+_NO_FILE = "No file has arrived."
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What holds for all of an asset's partitions in one plan."""
+
+    asset: str
+    run_id: str
+    now: datetime
+    force: bool
+    retries: bool  # what has failed, though nothing has changed
+    is_never_reused: bool
+    shared_parts: dict[str, str]  # of their keys
+
+
+class Facts(NamedTuple):
+    partition: str
+    head: Head | None
+    newest: Attempt | None = None  # unless it is published
+    ruled_out: Ruling | None = None  # it is no partition, is withdrawn, or cannot be read or keyed
+    unready: Unready | None = None
+    supplied: Supplied | None = None  # None if its source has nothing for it
+    keys: Keys | None = None
+    is_stored: bool = True  # whether the store holds what is served
+    last_result: Attempt | None = None  # if its source has nothing for it
+    is_last_stored: bool = False
+
+
+def decide(terms: Terms, facts: Facts) -> Step:
+    """Return a step that keeps, notes or waits, or else one with work that its edges must still allow."""
+    head, keys = facts.head, facts.keys
+    if facts.ruled_out:
+        return noted(terms, facts, facts.ruled_out)
+    if facts.unready:
+        return _while_unready(terms, facts, facts.unready)
+    if not (keys and (facts.supplied or head)):
+        return Step(facts.partition, head, Action.WAIT, why=_NO_FILE)
+    if not facts.supplied:
+        return _without_source(terms, facts, keys)
+    is_unchanged = head and (head.key, head.audit_key, head.branch_key) == keys[:3]
+    if is_unchanged and not terms.force and _is_settled(terms, facts):
+        return Step(facts.partition, head, Action.KEEP)
+    parts = keys.parts | terms.shared_parts
+    draft = _draft(terms, facts, keys, key=keys.computation, key_parts=parts, **facts.supplied._asdict())
+    return Step(facts.partition, head, Action.COMPUTE, draft)
+
+
+def after_edges(terms: Terms, facts: Facts, step: Step, damage: str | None, ruling: Ruling, block: str | None) -> Step:
+    """Stop a step that has work if an input is damaged, its branch or a wait says so, or lateness blocks it."""
+    assert step.draft
+    if damage:
+        return noted(terms, facts, Ruling({}, Status.FAILED, damage), replace(step.draft, key=""))
+    if ruling.status:
+        return noted(terms, facts, ruling, step.draft)
+    if block and step.action is Action.COMPUTE:
+        return Step(step.partition, step.head, Action.WAIT, why=block)
+    return replace(step, draft=replace(step.draft, evidence=ruling.evidence)) if ruling.evidence else step
+
+
+def noted(terms: Terms, facts: Facts, ruling: Ruling, draft: Attempt | None = None) -> Step:
+    """Record a ruling, unless the head already says the same."""
+    assert ruling.status
+    draft = replace(draft or _draft(terms, facts), status=ruling.status, note=ruling.note, evidence=ruling.evidence)
+    if facts.newest and _gist(facts.newest) == _gist(draft):
+        return Step(facts.partition, facts.head, Action.KEEP)
+    return Step(facts.partition, facts.head, Action.NOTE, draft, why=ruling.note)
+
+
+def _gist(attempt: Attempt) -> tuple[object, ...]:
+    return attempt.status, attempt.note, attempt.evidence, attempt.key, attempt.audit_key, attempt.branch_key
+
+
+def _while_unready(terms: Terms, facts: Facts, unready: Unready) -> Step:
+    if unready.is_final:
+        return noted(terms, facts, Ruling({}, Status.ABSENT, unready.reason))
+    if facts.head and facts.head.status == Status.ABSENT and not facts.supplied:  # it is awaited again, as its input is
+        return noted(terms, facts, Ruling({}, Status.WAITING, unready.reason))
+    return Step(facts.partition, facts.head, Action.WAIT, why=unready.reason)
+
+
+def _is_settled(terms: Terms, facts: Facts) -> bool:
+    """Say whether a head whose keys still hold needs no second look."""
+    if not facts.newest:
+        return not terms.is_never_reused and facts.is_stored
+    status = facts.newest.status
+    if status in (Status.FAILED, Status.ABSENT) and WAIT in facts.newest.evidence:
+        return False  # the word may still come after the timeout
+    return status is Status.ABSENT or (status is Status.FAILED and not terms.retries)
+
+
+def _without_source(terms: Terms, facts: Facts, keys: Keys) -> Step:
+    """A file that is deleted unpublishes nothing: its last result stands, and can be checked and judged again."""
+    key, head, stored = facts.partition, facts.head, facts.last_result
+    assert head
+    if not facts.is_stored:
+        note = "Its stored data is missing or damaged, and its files are gone. Put them back, or `retract` it."
+        return noted(terms, facts, Ruling({}, Status.FAILED, note))
+    if (head.audit_key, head.branch_key) == keys[1:3] and (not facts.newest or _is_settled(terms, facts)):
+        return Step(key, head, Action.KEEP)
+    if stored and stored.key_parts.get(CADENCE) != terms.shared_parts.get(CADENCE):
+        note = "It was read under another `every`, and its files are gone. Put them back."
+        return noted(terms, facts, Ruling({}, Status.ABSENT, note))
+    if not (stored and facts.is_last_stored):
+        if head.status == Status.ABSENT and not head.key:  # its withdrawal was undone
+            return noted(terms, facts, Ruling({}, Status.WAITING, _NO_FILE))
+        return Step(key, head, Action.KEEP)
+    draft = _draft(terms, facts, keys, key=stored.key, sources=stored.sources, key_parts=stored.key_parts)
+    if stored.audit_key == keys.audit:
+        return Step(key, head, Action.JUDGE, draft, stored)
+    return Step(key, head, Action.REAUDIT, draft, stored, "its checks changed")
+
+
+def _draft(terms: Terms, facts: Facts, keys: Keys | None = None, **fields: Any) -> Attempt:
+    fields |= {"audit_key": keys.audit, "branch_key": keys.branch} if keys else {}
+    return Attempt(terms.asset, facts.partition, terms.run_id, Status.FAILED, terms.now, **fields)

@@ -1,0 +1,1 @@
+"""Feeds: checked tables from delivered files."""

@@ -1,0 +1,86 @@
+"""A feed, as the engine, `explain` and `check` know it."""
+
+from collections.abc import Iterable
+
+from asset_checks.outcomes import TABLE_CHECKS
+from fullcount.assignment import Assignment
+from fullcount.digests import digest_of
+from fullcount.edges.pins import Pinner
+from fullcount.errors import FullcountError
+from fullcount.partitions.timeline import Timeline
+from fullcount.project.asset import Asset
+from fullcount.project.feed import FEED, Feed
+from fullcount.project.reading import Reading
+from fullcount.records import ROW_COUNT, Result
+from fullcount.site import Site
+from fullcount.user_code.identity import library_parts
+from orchestration_assets.feeds.supply import Inbox
+from orchestration_assets.lint.linter import Linter
+from orchestration_assets.lint.shapes import Shape
+from orchestration_assets.protocol.kind import AssetKind
+from orchestration_assets.protocol.recipe import Recipe
+from orchestration_assets.protocol.recoveries import RUN, Case, Options, for_a_table, to_do_without
+from orchestration_assets.protocol.supply import Supply
+from orchestration_assets.tasks.key_parts import check_parts, shape_part
+from orchestration_assets.tasks.schema_columns import with_model_columns
+
+_ROW_COUNT = (
+    "Every line of the files is accounted for, the producer's counts agree, and the delivery is not short "
+    "against the feed's history or the version that is published."
+)
+
+
+class Feeds(AssetKind[Feed]):
+    declared = FEED
+    output = "A checked table, from delivered files"
+    group = "feeds"
+    feeds_into = frozenset({"dataset", "model", "report", "effect"})
+
+    def recipe(self, site: Site, asset: Asset) -> Recipe[Feed]:
+        project, feed = site.project, self.spec_of(asset)
+        feed = with_model_columns(project, feed.but(timezone=feed.timezone or project.settings.timezone))
+        names = (*feed.key, *feed.segments, *filter(None, [feed.date_column]))
+        if unknown := [name for name in names if name not in feed.columns]:
+            raise FullcountError(f"`{unknown[0]}` is not a column of {feed.pandera_model}.")
+        checks = check_parts(project, feed) | {"segments": feed.segments, "duplicates": feed.history.duplicates}
+        parts = {"schema": shape_part(feed), "reading": digest_of(feed.model_dump(include=set(Reading.model_fields)))}
+        if feed.bad_rows:  # then the checks decide which rows are in the result
+            parts["checks"] = digest_of([checks, feed.bad_rows])
+        return Recipe(feed, parts | library_parts(["pyarrow", "python_calamine"]), checks, columns=feed.columns)
+
+    def supply(self, timeline: Timeline, asset: Asset, pinner: Pinner, settle: float) -> Supply:
+        return Inbox(pinner, timeline, asset.name, settle)
+
+    def compute(self, recipe: Recipe[Feed], assignment: Assignment) -> Result:
+        from orchestration_assets.feeds.task import compute
+
+        return compute(recipe, assignment)
+
+    def reaudit(self, recipe: Recipe[Feed], assignment: Assignment, stored: Result) -> Result | None:
+        from orchestration_assets.feeds.task import reaudit
+
+        return reaudit(recipe, assignment, stored)
+
+    def checks(self, asset: Asset) -> dict[str, str]:
+        return TABLE_CHECKS | {ROW_COUNT: _ROW_COUNT}
+
+    def history(self, asset: Asset) -> Feed:
+        return self.spec_of(asset)
+
+    def lint(self, linter: Linter, spec: Feed) -> Shape:
+        feed = linter.with_schema(spec)
+        shape = Shape(linter.declared_types(feed), is_complete=feed is not spec or not spec.pandera_model)
+        return linter.with_own_columns(feed, shape, segments=feed.segments)
+
+    def recoveries(self, case: Case) -> Options:
+        if case.is_published or case.fault or case.has_arrived:
+            yield from for_a_table(case)
+        else:
+            yield f"When the file for {case.target} has arrived, as {self.spec_of(case.asset).files}", RUN
+            yield from to_do_without(case)
+
+    def icon(self, spec: Feed) -> str:
+        return "csv"
+
+    def other_inputs(self, spec: Feed) -> Iterable[str]:
+        return [spec.files]

@@ -1,0 +1,1 @@
+"""Datasets that a batch job makes somewhere else."""

@@ -1,0 +1,1 @@
+"""What the kinds of asset lint their declarations with. Nothing here runs the user's code."""

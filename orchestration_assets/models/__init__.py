@@ -1,0 +1,1 @@
+"""A model's four assets: its training, its evaluation, its gates and its release."""

@@ -1,0 +1,71 @@
+"""Evaluate one model on one snapshot, overall and by slice. The result is a table like any other."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from fullcount.assignment import Assignment
+from fullcount.errors import FullcountError
+from fullcount.project.columns import Tabular
+from fullcount.project.model import EVALUATION_DATA, TRAINED, Model
+from fullcount.records import SCHEMA, Problem, Result
+from fullcount.user_code.model_files import load_model
+from orchestration_assets.models.training import checked_frames
+from orchestration_assets.protocol.recipe import Recipe
+from orchestration_assets.tasks.python_step import call
+from orchestration_assets.tasks.tables import audit_computed
+
+MOST_SLICES = 1000
+# slice_column and slice_value are null on the rows for the whole snapshot.
+COLUMNS = pa.schema(
+    [(name, pa.string()) for name in ("model_digest", "snapshot", "slice_column", "slice_value")]
+    + [("row_count", pa.int64()), ("metric", pa.string()), ("value", pa.float64())]
+)
+
+
+def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
+    spec = recipe.spec
+    frames, checked = checked_frames(spec, assignment, EVALUATION_DATA)
+    if checked.problems:
+        return checked
+    artifact = assignment.input(TRAINED).pins[0].artifact
+    identity = {"model_digest": artifact.partition(".")[0], "snapshot": assignment.input(EVALUATION_DATA).digest}
+    model = load_model(assignment.root, assignment.store.path(artifact))
+    rows = [identity | row for row in measure(spec, assignment, model, frames[EVALUATION_DATA])]
+    audit, result = audit_computed(assignment, Tabular(), [pa.Table.from_pylist(rows, COLUMNS)])
+    if not rows:
+        result = replace(result, problems=(Problem(SCHEMA, f"{spec.evaluate.python} returned no metrics."),))
+    overall = {row["metric"]: row["value"] for row in rows if row["slice_column"] is None and row["value"] is not None}
+    result = audit.keep(replace(result, rows_in=checked.rows_in, details=checked.details | identity | overall))
+    return replace(result, content=result.artifact.digest if result.artifact else "")
+
+
+def measure(spec: Model, assignment: Assignment, model: Any, frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    """Yield a row for each metric of the whole frame and of each slice."""
+    for column, value, part in _slices(spec, frame):
+        metrics = call(assignment, spec, spec.evaluate.python, model, part.copy())
+        if not isinstance(metrics, Mapping) or not all(v is None or isinstance(v, Real) for v in metrics.values()):
+            raise FullcountError(f"{spec.evaluate.python} must return a dict of numbers, like {{'auc': 0.8}}.")
+        for metric, number in metrics.items():
+            figure: float | None = None if pd.isna(number) else float(number)
+            yield {
+                "slice_column": column,
+                "slice_value": value,
+                "row_count": len(part),
+                "metric": str(metric),
+                "value": figure,
+            }
+
+
+def _slices(spec: Model, frame: pd.DataFrame) -> Iterator[tuple[str | None, str | None, pd.DataFrame]]:
+    yield None, None, frame
+    for column in spec.slices:
+        groups = frame.groupby(column, dropna=False)
+        if groups.ngroups > MOST_SLICES:
+            raise FullcountError(f"{column} has {groups.ngroups:,} values, and a slice may have {MOST_SLICES:,}.")
+        for value, part in groups:
+            yield column, None if part[column].isna().all() else str(value), part.reset_index(drop=True)

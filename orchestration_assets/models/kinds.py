@@ -1,0 +1,88 @@
+"""A model and its evaluation, as the engine, `explain` and `check` know them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from fullcount.assignment import Assignment
+from fullcount.digests import digest_of
+from fullcount.project.asset import Asset
+from fullcount.project.graph import Project
+from fullcount.project.model import EVALUATION, EVALUATION_DATA, MODEL, Model, Stage
+from fullcount.records import Result
+from fullcount.site import Site
+from fullcount.user_code.identity import library_parts, python_parts
+from orchestration_assets.lint.linter import Linter
+from orchestration_assets.lint.shapes import Shape
+from orchestration_assets.protocol.kind import AssetKind
+from orchestration_assets.protocol.recipe import Recipe
+from orchestration_assets.tasks.key_parts import check_parts, computed_parts, shape_part
+from orchestration_assets.tasks.schema_columns import with_model_columns
+
+
+class ModelKind(AssetKind[Model]):
+    """What a model's assets share."""
+
+    group = "models"
+
+    def lint(self, linter: Linter, spec: Model) -> Shape | None:
+        return None
+
+    def icon(self, spec: Model) -> str:
+        return "scikitlearn"
+
+    def other_inputs(self, spec: Model) -> Iterable[str]:
+        return [*spec.reads, *spec.uses]
+
+    def stage_recipe(self, project: Project, asset: Asset, stage: Stage, slices: tuple[str, ...]) -> Recipe[Model]:
+        parts = computed_parts(project, asset, self.spec_of(asset))
+        model = with_model_columns(project, self.spec_of(asset))
+        parts |= python_parts(project.root, stage.python) | library_parts(["pandas", "numpy", "sklearn", "skops"])
+        parts["schema"] = digest_of([model.features, model.target, slices])
+        return Recipe(model, parts, check_parts(project, model) | {"types": shape_part(model)})
+
+
+class Models(ModelKind):
+    declared = MODEL
+    output = "A trained model, as a skops file"
+
+    def recipe(self, site: Site, asset: Asset) -> Recipe[Model]:
+        recipe = self.stage_recipe(site.project, asset, self.spec_of(asset).train, ())
+        return replace(recipe, checked_inputs=(EVALUATION_DATA,))
+
+    def compute(self, recipe: Recipe[Model], assignment: Assignment) -> Result:
+        from orchestration_assets.models.training import compute
+
+        return compute(recipe, assignment)
+
+    def reaudit(self, recipe: Recipe[Model], assignment: Assignment, stored: Result) -> Result:
+        from orchestration_assets.models.training import reaudit
+
+        return reaudit(recipe, assignment, stored)
+
+    def lint(self, linter: Linter, spec: Model) -> None:
+        linter.check_reads(spec)
+        linter.check_function(spec, spec.train.python, ("train", "python"), 1, [])
+        linter.check_function(spec, spec.evaluate.python, ("evaluate", "python"), 2, [])
+        declared = [name for name, column in linter.with_schema(spec).columns.items() if column.required]
+        named = {"features": spec.features, "target": [spec.target], "slices": spec.slices, "columns": declared}
+        for setting, names in named.items():
+            linter.require_columns(spec.input, names, (setting,), exact_case=True)
+
+
+class Evaluations(ModelKind):
+    declared = EVALUATION
+    output = "A table of one model's metrics on one snapshot, overall and by slice"
+
+    def recipe(self, site: Site, asset: Asset) -> Recipe[Model]:
+        model = self.spec_of(asset)
+        return self.stage_recipe(site.project, asset, model.evaluate, model.slices)
+
+    def compute(self, recipe: Recipe[Model], assignment: Assignment) -> Result:
+        from orchestration_assets.models.evaluation import compute
+
+        return compute(recipe, assignment)
+
+    def lint(self, linter: Linter, spec: Model) -> Shape:
+        from orchestration_assets.models.evaluation import COLUMNS
+
+        return linter.binder.of_schema(COLUMNS)

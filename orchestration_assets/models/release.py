@@ -1,0 +1,94 @@
+"""Promote the candidate that has passed its gates, and has its approval if it needs one."""
+
+import json
+import time
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from fullcount.assignment import Assignment
+from fullcount.edges.pins import usable
+from fullcount.edges.waits import Controls
+from fullcount.errors import FullcountError
+from fullcount.ledger.attempts import heads_of
+from fullcount.project.model import CANDIDATE, Model
+from fullcount.project.release import PROMOTION, OnDrift
+from fullcount.records import Problem, Result
+from fullcount.releases.candidates import Candidate, candidate_from
+from fullcount.releases.line import Line, number_of
+from fullcount.releases.managed import in_words, managed
+from fullcount.releases.promotion import Paused, promote
+from fullcount.releases.registry.mlflow_registry import METRIC_PREFIX
+from fullcount.releases.resolution import reconcile_model
+from fullcount.site import Site, open_site
+from orchestration_assets.protocol.recipe import Recipe
+from orchestration_assets.tasks.receipts import with_receipt
+
+
+def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
+    evidence = assignment.input(CANDIDATE).pins[0].artifact
+    candidate = candidate_from(json.loads(Path(assignment.store.path(evidence)).read_bytes()))
+    digest = candidate.files.digest
+    with open_site(assignment.root) as site:
+        model = managed(site, assignment.asset, assignment.run_id)
+        lineage = _lineage(site, assignment, candidate, evidence)
+        try:
+            if model.line().open_move or not model.line().has_decided_on(digest):
+                if model.policy.on_drift is not OnDrift.PAUSE:
+                    reconcile_model(model, probe=False)
+                promote(model, candidate.files, lineage, partial(_authorise, site, assignment, candidate))
+        except Paused as pause:
+            return Result(problems=(Problem(PROMOTION, str(pause)),), details={"model_digest": digest})
+        champion = model.line().recorded
+    where = f"{model.title} is {in_words(number_of(champion))}"
+    is_ours = champion and champion.digest == digest
+    outcome = f"{where}." if is_ours else f"{where}. A person has moved away from this model, so it is not promoted."
+    details = {PROMOTION: outcome, "model_digest": digest, "version": number_of(champion)}
+    return with_receipt(assignment, Result(rows_in=1, details=details))
+
+
+def reaudit(recipe: Recipe[Model], assignment: Assignment, stored: Result) -> Result | None:
+    """Only a promotion counts as work done."""
+    with open_site(assignment.root) as site:
+        line = managed(site, assignment.asset).line()
+    return compute(recipe, assignment) if line.has_decided_on(stored.details["model_digest"]) else None
+
+
+def _authorise(site: Site, assignment: Assignment, candidate: Candidate, line: Line) -> None:
+    """Raise unless all that the plan rested on is still so."""
+    pinned = assignment.input(CANDIDATE)
+    if usable(heads_of(site.ledger, pinned.asset).get("")) != pinned.pins[0]:
+        raise FullcountError("A newer candidate has been judged meanwhile, so this one is not promoted. Run again.")
+    if line.wanted != candidate.rival:
+        raise FullcountError(f"The champion has changed since this candidate was judged. Run {pinned.asset}+ again.")
+    in_force = site.project.releases[site.project.asset(assignment.asset).declared_name].gates
+    if {gate.check: gate.predicate for gate in candidate.gates} != {n: gate.predicate for n, gate in in_force.items()}:
+        raise FullcountError(f"The gates have changed since this candidate was judged. Run {pinned.asset}+ again.")
+    for gate in candidate.gates:
+        if gate.waiver and gate.waiver.until <= time.time():
+            raise FullcountError(f"The exception to the gate {gate.check} has expired. Run {pinned.asset}+ again.")
+    if (ruling := _controls(site, assignment).rule("", assignment.key, None)).status:
+        raise FullcountError(ruling.note)
+
+
+def _lineage(site: Site, assignment: Assignment, candidate: Candidate, evidence: str) -> dict[str, str]:
+    waits = _controls(site, assignment).rule("", assignment.key, None).evidence.get("waited_for", [])
+    decision = [gate.in_words for gate in candidate.gates] + [f"It has the {wait}." for wait in waits]
+    return {
+        "fullcount.project": site.project.settings.name,
+        "fullcount.model_digest": candidate.files.digest,
+        "fullcount.snapshot": candidate.snapshot,
+        "fullcount.window": candidate.window,
+        "fullcount.evidence": evidence.partition(".")[0],
+        "fullcount.decision": " ".join(decision)[:4000] or "No gate or approval is declared.",
+        **{f"{METRIC_PREFIX}{_as_key(name)}": repr(value) for name, value in candidate.metrics.items()},
+    }
+
+
+def _as_key(metric: str) -> str:
+    """MLflow refuses most punctuation in a key, as in recall@10."""
+    return "".join(sign if sign.isalnum() or sign in "_- " else "_" for sign in metric)[:200]
+
+
+def _controls(site: Site, assignment: Assignment) -> Controls:
+    return Controls(site, site.project.asset(assignment.asset), datetime.now(UTC))

@@ -1,0 +1,1 @@
+"""What the engine, `explain` and `check` ask of a kind of asset."""

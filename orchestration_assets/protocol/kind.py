@@ -1,0 +1,116 @@
+"""All that differs between kinds of asset. The defaults suit a table that is computed from other assets.
+
+Every command imports every kind, so a kind imports its task and other slow modules only when they are called for.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any, ClassVar, Generic, cast
+
+from asset_checks.outcomes import TABLE_CHECKS, Outcome, outcome_of
+from fullcount.assignment import Assignment
+from fullcount.edges.pins import Pinner
+from fullcount.effects.model import Effect
+from fullcount.partitions.timeline import Timeline
+from fullcount.project.asset import Asset, Kind
+from fullcount.project.feed import Feed
+from fullcount.project.graph import Project
+from fullcount.records import Attempt, Result
+from fullcount.site import Site
+from orchestration_assets.lint.linter import Linter
+from orchestration_assets.lint.shapes import Shape
+from orchestration_assets.protocol.recipe import Recipe, Spec
+from orchestration_assets.protocol.recoveries import Case, Options, for_a_table, for_an_unknown_effect
+from orchestration_assets.protocol.supply import Supply
+
+
+class AssetKind(ABC, Generic[Spec]):
+    declared: ClassVar[Kind]  # in the project file
+    output: ClassVar[str]  # in words
+    group: ClassVar[str]  # in Dagster, unless the asset names its own
+    feeds_into: ClassVar[frozenset[str]] = frozenset()  # kinds whose presence makes an unread asset look forgotten
+    reuses_earlier_results: ClassVar[bool] = True  # when a key comes back
+
+    def spec_of(self, asset: Asset) -> Spec:
+        return cast(Spec, asset.spec)
+
+    # Its key
+
+    @abstractmethod
+    def recipe(self, site: Site, asset: Asset) -> Recipe[Spec]:
+        """Run no user code in this process. Raise FullcountError if a file that it needs is missing or broken."""
+
+    def supply(self, timeline: Timeline, asset: Asset, pinner: Pinner, settle: float) -> Supply:
+        return Supply(pinner)
+
+    # Its task
+
+    @abstractmethod
+    def compute(self, recipe: Recipe[Spec], assignment: Assignment) -> Result:
+        """Make and check one partition, in a worker."""
+
+    def reaudit(self, recipe: Recipe[Spec], assignment: Assignment, stored: Result) -> Result | None:
+        """Put a stored result through today's checks, in a worker. Return None to have it computed again."""
+        return None
+
+    def after_failure(self, site: Site, attempt: Attempt) -> Result:
+        """Return what is known of a task that gave no result."""
+        return Result()
+
+    def after_run(self, site: Site, run_id: str, was_interrupted: bool) -> Iterable[str]:
+        """Clear up once the run's workers have stopped, and return any warnings."""
+        return ()
+
+    # Its checks
+
+    def checks(self, asset: Asset) -> dict[str, str]:
+        """Return each check's description, by its name."""
+        return TABLE_CHECKS
+
+    def outcome(self, check: str, attempt: Attempt, was_checked: bool) -> Outcome:
+        return outcome_of(check, attempt, was_checked)
+
+    def history(self, asset: Asset) -> Feed | None:
+        """Return the settings by which each partition is compared with the earlier ones, if it is."""
+        return None
+
+    # Its lint
+
+    @abstractmethod
+    def lint(self, linter: Linter, spec: Spec) -> Shape | None:
+        """Report mistakes to the linter, and return the columns of the asset's own rows."""
+
+    # Its recoveries
+
+    def recoveries(self, case: Case) -> Options:
+        return for_a_table(case)
+
+    def effect_recoveries(self, asset: Asset, effect: Effect) -> Options:
+        """Say what can be done about one of the asset's effects that is unknown, or is the newest for its target."""
+        return for_an_unknown_effect(effect)
+
+    # How it is shown
+
+    @abstractmethod
+    def icon(self, spec: Spec) -> str:
+        """Return one of the kinds that Dagster has an icon for."""
+
+    def contract(self, asset: Asset) -> dict[str, str]:
+        """Return the terms in which its contract differs from a table's."""
+        return {}
+
+    def other_inputs(self, spec: Spec) -> Iterable[str]:
+        """Name what it reads besides assets."""
+        return ()
+
+    def outside_change(self, asset: Asset) -> str | None:
+        """Say in a few words what it does to an outside system."""
+        return None
+
+    def metadata(self, project: Project, attempt: Attempt) -> dict[str, Any]:
+        """Return what Dagster shows of a published partition, besides the usual."""
+        return {}
+
+    def evidence(self, attempt: Attempt) -> dict[str, Any]:
+        """Return what `explain` shows of an attempt, besides the usual."""
+        return {}

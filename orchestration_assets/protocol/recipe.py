@@ -1,0 +1,23 @@
+"""How an asset is made, and the parts of its key that all its partitions share."""
+
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
+
+from fullcount.digests import digest_of
+from fullcount.project.columns import Column
+
+Spec = TypeVar("Spec")
+
+
+@dataclass(frozen=True)
+class Recipe(Generic[Spec]):
+    spec: Spec
+    parts: dict[str, str]  # what decides the result, by a name that `run --dry-run` can show
+    checks: dict[str, Any]  # what decides only the verdict
+    texts: dict[str, str] = field(default_factory=dict)  # SQL and templates, as they were when keyed
+    checked_inputs: tuple[str, ...] = ()  # inputs that are only checked, and so are no part of the key
+    columns: dict[str, Column] = field(default_factory=dict)  # of its own rows, with those of a pandera model
+
+    @property
+    def code_version(self) -> str:
+        return digest_of([self.parts, self.checks])[:16]

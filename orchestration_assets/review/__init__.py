@@ -1,1 +1,0 @@
-"""The part of review that needs to know how tasks read their inputs. It does not import Dagster."""
