@@ -10,7 +10,7 @@ from fullcount.ledger.attempts import attempts_by_id
 from fullcount.ledger.decisions import ACCEPT, decisions_on
 from fullcount.periods import Calendar
 from fullcount.project.asset import Asset
-from fullcount.project.feed import Feed
+from fullcount.project.history import Compared
 from fullcount.records import Attempt, Head, Problem, Result, Status
 from fullcount.site import Site
 
@@ -21,7 +21,7 @@ class Judge:
     """Judges the partitions of one asset. They must come in key order."""
 
     def __init__(
-        self, site: Site, asset: Asset, calendar: Calendar | None, heads: dict[str, Head], feed: Feed | None
+        self, site: Site, asset: Asset, calendar: Calendar | None, heads: dict[str, Head], feed: Compared | None
     ) -> None:
         """With `feed`, each partition is also compared with the earlier ones."""
         self._site, self._heads, self._calendar = site, heads, calendar
@@ -47,7 +47,8 @@ class Judge:
             problems += self._against_history(self._baseline, key, result) if not problems else []
             if band := self._baseline.band(key):
                 evidence |= {"expected_rows": round(band.expected), "least_rows": round(band.least)}
-        note = ""
+        note, warnings = "", tuple(problem for problem in problems if problem.is_warning)
+        problems = [problem for problem in problems if not problem.is_warning]
         if (decision := self._accepted.get((key, result.content))) and all(p.acceptable for p in problems):
             evidence["accepted"] = [problem.message for problem in problems]
             problems, note = [], f"Accepted by {decision.author}: {decision.reason}"
@@ -60,7 +61,9 @@ class Judge:
         if self._baseline and problems and result.profile.had_manifest:
             self._baseline.awaits_manifest = True  # the sender has started them, though this delivery is held
         status = Status.HELD if problems else Status.PUBLISHED
-        return replace(attempt, status=status, problems=tuple(problems), note=note, evidence=evidence)
+        return replace(
+            attempt, status=status, problems=tuple(problems), warnings=warnings, note=note, evidence=evidence
+        )
 
     def _against_history(self, baseline: Baseline, key: str, result: Result) -> list[Problem]:
         head = self._heads.get(key)

@@ -10,6 +10,7 @@ TABLE_CHECKS = {
     SCHEMA: "Every value has its declared type and meets its constraints (pandera), and no key repeats.",
     ROW_COUNT: "There are rows, and as many as the declared relation to the inputs asks for.",
 }
+HISTORY_CHECKS: dict[str, str] = {}  # besides those, for a table that is compared with its past
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,9 @@ class Outcome:
 def outcome_of(check: str, attempt: Attempt, was_checked: bool, if_passed: str = "") -> Outcome:
     """A result that was reused has no measurements to show."""
     reasons = " ".join(problem.message for problem in attempt.problems if problem.check == check)
+    warnings = " ".join(warning.message for warning in attempt.warnings if warning.check == check)
+    if warnings and not reasons:
+        return Outcome(False, warnings, is_warning=True)
     description = reasons or if_passed or _passed(check, attempt)
     if not (was_checked or reasons):
         return Outcome(True, description)

@@ -4,7 +4,7 @@ import os
 
 from fullcount.errors import TransientError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["TransientError", "__version__"]
 
 # Set before any dependency is imported, and inherited by every process that we start.

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from fullcount.digests import digest_of, digest_of_text
 
-SCHEMA, ROW_COUNT = "schema", "row_count"
+SCHEMA, ROW_COUNT, VALUES = "schema", "row_count", "values"
 PARTITION_COLUMN = "_partition"
 
 
@@ -87,11 +87,12 @@ class Source:
 
 @dataclass(frozen=True)
 class Problem:
-    """One reason to hold a partition."""
+    """One reason to hold a partition, or only to warn of it."""
 
     check: str
     message: str
     acceptable: bool = False  # whether a person may overrule it with `fullcount accept`
+    is_warning: bool = False
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,7 @@ class Profile:
     is_open_ended: bool = False  # the last line has no line end
     copies: int = 1  # every row is there a multiple of this many times
     rows_digest: str = ""  # equal for equal rows, whatever their format and partition
+    sketch: str = ""  # what is inside the partition, in a form of bounded size that only the checks read
     part_digests: dict[str, str] = field(default_factory=dict)  # by file name, if there are several
 
 
@@ -151,6 +153,7 @@ class Attempt:
     sources: tuple[Source, ...] = ()
     result: Result = field(default_factory=Result)
     problems: tuple[Problem, ...] = ()  # the result's and the history's, less those accepted
+    warnings: tuple[Problem, ...] = ()  # these hold nothing
     note: str = ""  # why it failed, waits or is absent; or who accepted it
     evidence: dict[str, Any] = field(default_factory=dict)  # what the verdict rested on
     retried: tuple[str, ...] = ()  # the errors of earlier tries
@@ -185,6 +188,7 @@ class Head(NamedTuple):
     served_layout: str | None
     served_at: float | None
     branch_key: str = ""
+    warnings: str = ""  # of the newest attempt, one on each line
 
     @property
     def served(self) -> Pin | None:

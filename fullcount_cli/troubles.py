@@ -1,9 +1,9 @@
-"""Held and failed partitions in words: what happened, what readers get, and what to do next."""
+"""Held, failed and doubtful partitions in words: what happened, what readers get, and what to do next."""
 
 from collections.abc import Sequence
 
 from fullcount.edges.waits import WAIT
-from fullcount.ledger.attempts import attempts_by_id, heads_of
+from fullcount.ledger.attempts import attempts_by_id, heads_of, warned_heads
 from fullcount.monitoring.advice import next_step, what_stands
 from fullcount.records import Attempt, Status
 from fullcount.site import Site
@@ -31,6 +31,17 @@ def describe_troubles(site: Site, names: Sequence[str], most: int | None = _MOST
                 next_step(first),
             ]
             lines.append(f"{where} {first.status}: {' '.join(filter(None, sentences))}")
+        lines += _warnings(site, name, most)
         if most and (rest := sum(map(len, list(alike.values())[most:]))):
             lines.append(f"{name}: {counted(rest, 'more partition')}. See `fullcount status {name}`.")
+    return lines
+
+
+def _warnings(site: Site, name: str, most: int | None) -> list[str]:
+    warned = sorted(warned_heads(site.ledger, name), reverse=True)
+    lines = [f"{label(name, head.partition)} warning: {' '.join(head.warnings.splitlines())}" for head in warned[:most]]
+    if most and warned[most:]:
+        lines.append(
+            f"{name}: warnings on {counted(len(warned) - most, 'more partition')}. See `fullcount status {name}`."
+        )
     return lines

@@ -7,7 +7,7 @@ from asset_checks.history import makeup
 from asset_checks.history.redelivery import MOST_LOST, worse_than_served
 from asset_checks.history.volume import LEAST_HISTORY, Band, Volume, is_weekend, slot_of
 from fullcount.periods import Cadence, Calendar, interval_of
-from fullcount.project.feed import Feed
+from fullcount.project.history import Compared
 from fullcount.records import ROW_COUNT, Problem, Profile, Result
 from fullcount.store.local import Store
 from fullcount.wording import counted, listed
@@ -19,7 +19,7 @@ _FEWEST_RESENT = 10  # fewer rows may be equal by chance
 class Baseline:
     """Only what is published is ever added, so a shortfall that lasts does not become the norm."""
 
-    def __init__(self, feed: Feed, calendar: Calendar | None, store: Store) -> None:
+    def __init__(self, feed: Compared, calendar: Calendar | None, store: Store) -> None:
         self._feed, self._calendar, self._store = feed, calendar, store
         self._volume = Volume(calendar, feed.history.tolerance) if calendar else None
         self._recent: deque[tuple[Result, bool]] = deque(maxlen=_RECENT)

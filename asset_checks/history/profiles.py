@@ -3,6 +3,8 @@
 import hashlib
 import math
 from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from fullcount.assignment import Assignment
+from fullcount.project.history import Compared
+from fullcount.records import Profile
 from fullcount.sources.readers.distinct import NULL_SPELLINGS
 
 MOST_SEGMENTS = 1000  # of one column; the largest are kept
@@ -18,9 +23,12 @@ _LARGEST_DIGESTED = 32 << 20
 
 
 class Profiler:
-    def __init__(self, segments: tuple[str, ...]) -> None:
+    """Takes a partition's rows in their order."""
+
+    def __init__(self, declared: Compared, assignment: Assignment) -> None:
+        self._declared, self._assignment = declared, assignment
         self.filled: Counter[str] = Counter()
-        self._segments: dict[str, Counter[str]] = {name: Counter() for name in segments}
+        self._segments: dict[str, Counter[str]] = {name: Counter() for name in declared.segments}
 
     def add(self, table: pa.Table) -> None:
         for name, column in zip(table.column_names, table.columns, strict=True):
@@ -31,9 +39,28 @@ class Profiler:
             if len(counts) > 100 * MOST_SEGMENTS:
                 self._segments[name] = Counter(dict(counts.most_common(10 * MOST_SEGMENTS)))
 
-    @property
-    def segments(self) -> dict[str, dict[str, int]]:
-        return {name: dict(counts.most_common(MOST_SEGMENTS)) for name, counts in self._segments.items()}
+    def profile(self, table: Path | None, delivered: Collection[str]) -> Profile:
+        """`table` has all the rows, unless some are bad. `delivered` are the columns that were not filled in by us."""
+        is_counted = table and self._declared.history.duplicates and not self._declared.key
+        repeated, copies = repeated_rows(table, self._assignment.scratch) if table and is_counted else (0, 1)
+        return Profile(
+            filled={name: count for name, count in self.filled.items() if name in delivered},
+            segments={name: dict(counts.most_common(MOST_SEGMENTS)) for name, counts in self._segments.items()},
+            repeated_rows=repeated,
+            copies=copies,
+        )
+
+    def again(self, stored: Profile, table: Path) -> Profile:
+        """Return a stored table's profile with new measurements, and with what only its files could tell."""
+        new = self.profile(table, stored.filled or self.filled)
+        return replace(
+            stored,
+            filled=new.filled,
+            segments=new.segments,
+            repeated_rows=new.repeated_rows,
+            copies=new.copies,
+            sketch=new.sketch,
+        )
 
 
 def _is_placeholder(column: pa.ChunkedArray) -> bool:

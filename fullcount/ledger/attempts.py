@@ -52,6 +52,13 @@ def all_heads(ledger: Ledger, assets: Iterable[str]) -> dict[str, dict[str, Head
     return found
 
 
+def warned_heads(ledger: Ledger, asset: str) -> list[Head]:
+    """Return the partitions that are published with a warning."""
+    heads = tables.heads.c
+    with ledger.reading() as connection:
+        return list(_heads(connection, heads.asset == asset, heads.status == Status.PUBLISHED, heads.warnings != ""))
+
+
 def served_at(ledger: Ledger, assets: Iterable[str], moment: float) -> dict[str, list[Pin]]:
     """Return what readers were served at a past moment, by asset."""
     columns = tables.attempts.c
@@ -187,7 +194,10 @@ def _newest_id(connection: Connection) -> int:
 def _next_head(attempt: Attempt, before: Head | None, now: float) -> Head:
     result, artifact = attempt.result, attempt.result.artifact
     newest = (attempt.id, attempt.status.value, attempt.key, attempt.audit_key, result.content)
-    head = Head(attempt.asset, attempt.partition, *newest, None, None, None, None, None, None, attempt.branch_key)
+    warnings = "\n".join(" ".join(warning.message.splitlines()) for warning in attempt.warnings)
+    head = Head(
+        attempt.asset, attempt.partition, *newest, None, None, None, None, None, None, attempt.branch_key, warnings
+    )
     if attempt.status is Status.PUBLISHED and artifact:
         unchanged_since = before.served_at if before and before.served_artifact == artifact.name else None
         return head._replace(

@@ -60,6 +60,7 @@ heads = Table(
     Column("served_layout", Text),
     Column("served_at", Double),
     Column("branch_key", Text, nullable=False, server_default=""),
+    Column("warnings", Text, nullable=False, server_default=""),
 )
 
 # Append-only.

@@ -33,6 +33,7 @@ class Standing(NamedTuple):
     reasons: list[str]
     is_absent: bool = False  # missing by decision or by a branch, so nothing is awaited
     is_late: bool = False  # under the asset's own `fresh_by`
+    warnings: Sequence[str] = ()
 
 
 def standings(site: Site, timeline: Timeline, names: Sequence[str]) -> Iterator[Standing]:
@@ -50,6 +51,7 @@ def standings(site: Site, timeline: Timeline, names: Sequence[str]) -> Iterator[
             if head := heads[name].get(key):
                 reasons = attempts[head.attempt_id].reasons if head.attempt_id in attempts else []
                 standing = Standing(name, key, _state(head), head.served_rows, reasons, head.status == Status.ABSENT)
+                standing = standing._replace(warnings=head.warnings.splitlines()) if head.warnings else standing
             elif asset.kind.is_delivered and key in timeline.deliveries(name).files:
                 standing = Standing(name, key, State.MISSING, None, [blocked or _NOT_BUILT])
             elif key and name in lateness.watched and _is_day_off(lateness, name, key):

@@ -10,7 +10,7 @@ from fullcount.errors import suggestion
 from fullcount.periods import Cadence
 from fullcount.project.asset import Asset, Declaration, Kind
 from fullcount.project.base import Location, Mistake, Parameters, Ratio, Reference, Section, Share, Texts, one_or_many
-from fullcount.project.columns import Tabular
+from fullcount.project.history import Compared
 from fullcount.project.inputs import Inputs
 from fullcount.project.job import Job
 
@@ -60,7 +60,7 @@ class Computed(Declaration):
         return self.cache and not {Use.CLOCK, Use.NETWORK} & set(self.uses)
 
 
-class Dataset(Computed, Tabular):
+class Dataset(Computed, Compared):
     sql: str | None = None
     python: Reference | None = None
     job: Job | None = None
@@ -71,6 +71,11 @@ class Dataset(Computed, Tabular):
     @property
     def states_its_size(self) -> bool:
         return self.rows is not None or "min_rows" in self.model_fields_set
+
+    @property
+    def has_history(self) -> bool:
+        """A dataset is compared with its past only if it asks for that."""
+        return bool(self.model_fields_set & {"history", "segments"})
 
     def assets(self, name: str, at: Location) -> Iterator[Asset]:
         kind = JOB if self.job else DATASET

@@ -5,38 +5,24 @@ from datetime import UTC
 from typing import Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from fullcount.periods import Cadence, interval_of
 from fullcount.project.asset import Asset, Declaration, Kind
-from fullcount.project.base import Key, Location, Mistake, Section, Share, Texts
-from fullcount.project.columns import Tabular
+from fullcount.project.base import Key, Location, Mistake, Share
 from fullcount.project.file_pattern import FilePattern
+from fullcount.project.history import Compared
 from fullcount.project.reading import Reading
 
 FEED = Kind("feed", is_table=True, is_delivered=True)
 
 
-class HistoryChecks(Section):
-    """Which comparisons with the feed's own past may hold a partition."""
-
-    volume: bool = True
-    tolerance: Share = 0.25  # the least shortfall that is held; a noisy feed gets more
-    redelivery: bool = True
-    resent: bool = True
-    emptied_columns: bool = True
-    duplicates: bool = True
-
-
-class Feed(Declaration, Tabular, Reading):
+class Feed(Declaration, Compared, Reading):
     files: str
     every: Cadence | None = None
     start: Key | None = None
     end: Key | None = None
-    segments: Texts = ()
     bad_rows: Share = 0
-    holidays: tuple[Key, ...] = ()
-    history: HistoryChecks = Field(default_factory=HistoryChecks)
 
     def assets(self, name: str, at: Location) -> Iterator[Asset]:
         yield Asset(name, FEED, self, at, cadence=self.every, columns=self.columns)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from asset_checks.history.identity import profile_parts
 from fullcount.assignment import Assignment
 from fullcount.project.asset import Asset
 from fullcount.project.dataset import DATASET, Dataset
@@ -33,6 +34,7 @@ class Datasets(AssetKind[Dataset]):
             texts["sql"], code = sql_of(project.root, dataset.sql)
             parts |= code
         checks = check_parts(project, dataset) | dataset.model_dump(include={"rows"})
+        checks |= profile_parts(dataset) if dataset.has_history else {}
         return Recipe(dataset, parts, checks, texts, columns=dataset.columns)
 
     def compute(self, recipe: Recipe[Dataset], assignment: Assignment) -> Result:
@@ -45,12 +47,15 @@ class Datasets(AssetKind[Dataset]):
 
         return reaudit(recipe, assignment, stored)
 
+    def history(self, asset: Asset) -> Dataset | None:
+        return self.spec_of(asset) if self.spec_of(asset).has_history else None
+
     def lint(self, linter: Linter, spec: Dataset) -> Shape:
         linter.check_reads(spec)
         if spec.python:
             linter.check_function(spec, spec.python, ("python",), 0, [item.name for item in spec.inputs])
         shape = linter.check_query(spec, spec.sql, ("sql",)) if spec.sql else Shape()
-        return linter.with_own_columns(linter.with_schema(spec), shape)
+        return linter.with_own_columns(linter.with_schema(spec), shape, segments=spec.segments)
 
     def icon(self, spec: Dataset) -> str:
         return "pandas" if spec.python else "duckdb"

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 
+from asset_checks.history.profiles import Profiler
 from asset_checks.row_count.rules import rule_broken
 from fullcount.assignment import Assignment
 from fullcount.project.dataset import Dataset
@@ -37,12 +39,22 @@ def reaudit(recipe: Recipe[Dataset], assignment: Assignment, stored: Result) -> 
 
 
 def audited_again(dataset: Dataset, assignment: Assignment, stored: Result) -> Result:
-    return _with_row_rule(dataset, assignment, audit_again(assignment, dataset, stored))
+    assert stored.artifact
+    profiler = Profiler(dataset, assignment) if dataset.has_history else None
+    result = audit_again(assignment, dataset, stored, watch=profiler.add if profiler else None)
+    if profiler:
+        result = replace(
+            result, profile=profiler.again(stored.profile, Path(assignment.store.path(stored.artifact.name)))
+        )
+    return _with_row_rule(dataset, assignment, result)
 
 
 def publishable(dataset: Dataset, assignment: Assignment, batches: Iterable[pa.Table]) -> Result:
     """Audit and store a dataset's rows, wherever they were computed."""
-    audit, result = audit_computed(assignment, dataset, batches)
+    profiler = Profiler(dataset, assignment) if dataset.has_history else None
+    audit, result = audit_computed(assignment, dataset, batches, watch=profiler.add if profiler else None)
+    if profiler and not result.problems:
+        result = replace(result, profile=profiler.profile(audit.path, audit.delivered))
     result = audit.keep(_with_row_rule(dataset, assignment, result))
     rows_in = sum(pinned.rows for pinned in assignment.inputs)
     return replace(result, rows_in=rows_in, content=result.artifact.digest if result.artifact else "")

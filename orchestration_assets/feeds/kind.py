@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from asset_checks.outcomes import TABLE_CHECKS
+from asset_checks.history.identity import profile_parts
 from fullcount.assignment import Assignment
 from fullcount.digests import digest_of
 from fullcount.edges.pins import Pinner
@@ -42,7 +42,7 @@ class Feeds(AssetKind[Feed]):
         names = (*feed.key, *feed.segments, *filter(None, [feed.date_column]))
         if unknown := [name for name in names if name not in feed.columns]:
             raise FullcountError(f"`{unknown[0]}` is not a column of {feed.pandera_model}.")
-        checks = check_parts(project, feed) | {"segments": feed.segments, "duplicates": feed.history.duplicates}
+        checks = check_parts(project, feed) | profile_parts(feed)
         parts = {"schema": shape_part(feed), "reading": digest_of(feed.model_dump(include=set(Reading.model_fields)))}
         if feed.bad_rows:  # then the checks decide which rows are in the result
             parts["checks"] = digest_of([checks, feed.bad_rows])
@@ -62,7 +62,7 @@ class Feeds(AssetKind[Feed]):
         return reaudit(recipe, assignment, stored)
 
     def checks(self, asset: Asset) -> dict[str, str]:
-        return TABLE_CHECKS | {ROW_COUNT: _ROW_COUNT}
+        return super().checks(asset) | {ROW_COUNT: _ROW_COUNT}
 
     def history(self, asset: Asset) -> Feed:
         return self.spec_of(asset)

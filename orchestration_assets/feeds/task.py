@@ -6,14 +6,14 @@ from itertools import combinations
 from pathlib import Path
 
 from asset_checks.audit import TableAudit
-from asset_checks.history.profiles import Profiler, repeated_rows, rows_digest
+from asset_checks.history.profiles import Profiler, rows_digest
 from asset_checks.row_count.manifest import count_contradicted, describes, manifest_broken, manifest_of
 from asset_checks.row_count.rules import rows_not_conserved
 from fullcount.assignment import Assignment
 from fullcount.digests import digest_of
 from fullcount.errors import BadInput
 from fullcount.project.feed import Feed
-from fullcount.records import ROW_COUNT, Problem, Profile, Result, Source
+from fullcount.records import ROW_COUNT, Problem, Result, Source
 from fullcount.sources.file_contents import at_hand, is_there
 from fullcount.sources.inbox import MANIFEST_SUFFIX, part_name
 from fullcount.sources.readers.files import read_file
@@ -30,7 +30,7 @@ def compute(recipe: Recipe[Feed], assignment: Assignment) -> Result:
 def _load(feed: Feed, assignment: Assignment, paths: dict[str, Path]) -> Result:
     parts = [source for source in assignment.sources if not source.path.endswith(MANIFEST_SUFFIX)]
     manifests = {source.path for source in assignment.sources} - {part.path for part in parts}
-    profiler = Profiler(feed.segments)
+    profiler = Profiler(feed, assignment)
     audit = TableAudit(assignment, feed, feed.bad_rows, profiler.add)
     problems = _ambiguous_parts(parts, manifests)
     tallies, rows_by_part, is_whole = {part: Tally() for part in parts}, {}, not problems
@@ -38,7 +38,7 @@ def _load(feed: Feed, assignment: Assignment, paths: dict[str, Path]) -> Result:
         path, rows = paths[part.path], None
         try:
             rows = rows_by_part[part.path] = _read(path, feed, tally, audit)
-            problems += count_contradicted(path.name, rows, tally.stated_rows, "its trailer")
+            problems += count_contradicted(path.name, rows, tally.stated_rows, tally.stated_by)
         except BadInput as error:
             problems.append(Problem(error.check, str(error)))
             is_whole = False
@@ -57,15 +57,11 @@ def _load(feed: Feed, assignment: Assignment, paths: dict[str, Path]) -> Result:
     # After a file that could not be read, "no rows" would only distract.
     problems += [problem for problem in result.problems if is_whole or not problem.acceptable]
     is_sound = all(problem.acceptable for problem in problems) and audit.path.exists()
-    repeated, copies = _repeated_rows(feed, audit.path, assignment.scratch) if is_sound else (0, 1)
     ignored = tuple(dict.fromkeys(name for t in tallies.values() for name in t.ignored_columns))
     # Equal rows may differ in a column that is ignored, and another partition's rows fail the `date_column` anyway.
     is_comparable = not ignored and not feed.date_column
-    profile = Profile(
-        filled={name: count for name, count in profiler.filled.items() if name in audit.delivered},
-        segments=profiler.segments,
-        repeated_rows=repeated,
-        copies=copies,
+    profile = replace(
+        profiler.profile(audit.path if is_sound else None, audit.delivered),
         rows_digest=rows_digest(audit.path) if is_sound and result.rows_out and is_comparable else "",
         part_digests={part.path: content[:32] for part, content in contents.items()} if len(parts) > 1 else {},
         parts={Path(path).name if len(parts) == 1 else path: rows for path, rows in rows_by_part.items()},
@@ -89,14 +85,12 @@ def _load(feed: Feed, assignment: Assignment, paths: dict[str, Path]) -> Result:
 def reaudit(recipe: Recipe[Feed], assignment: Assignment, stored: Result) -> Result | None:
     """Check the stored table again. If rows fail, read the files after all: only they have line numbers."""
     feed = recipe.spec
-    profiler = Profiler(feed.segments)
+    profiler = Profiler(feed, assignment)
     result = audit_again(assignment, feed, stored, list(stored.profile.filled), profiler.add)
     if result.failing_rows and all(is_there(assignment.root, source) for source in assignment.sources):
         return None
     assert stored.artifact
-    repeated, copies = _repeated_rows(feed, Path(assignment.store.path(stored.artifact.name)), assignment.scratch)
-    profile = replace(stored.profile, segments=profiler.segments, repeated_rows=repeated, copies=copies)
-    return replace(result, profile=profile)
+    return replace(result, profile=profiler.again(stored.profile, Path(assignment.store.path(stored.artifact.name))))
 
 
 def _read(path: Path, feed: Feed, tally: Tally, audit: TableAudit) -> int:
@@ -106,10 +100,6 @@ def _read(path: Path, feed: Feed, tally: Tally, audit: TableAudit) -> int:
         audit.add(batch)
         rows += batch.table.num_rows + len(batch.rejected)
     return rows
-
-
-def _repeated_rows(feed: Feed, table: Path, scratch: Path) -> tuple[int, int]:
-    return repeated_rows(table, scratch) if feed.history.duplicates and not feed.key else (0, 1)
 
 
 def _ambiguous_parts(parts: list[Source], manifests: set[str]) -> list[Problem]:

@@ -7,14 +7,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any, ClassVar, Generic, cast
 
-from asset_checks.outcomes import TABLE_CHECKS, Outcome, outcome_of
+from asset_checks.outcomes import HISTORY_CHECKS, TABLE_CHECKS, Outcome, outcome_of
 from fullcount.assignment import Assignment
 from fullcount.edges.pins import Pinner
 from fullcount.effects.model import Effect
 from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset, Kind
-from fullcount.project.feed import Feed
 from fullcount.project.graph import Project
+from fullcount.project.history import Compared
 from fullcount.records import Attempt, Result
 from fullcount.site import Site
 from orchestration_assets.lint.linter import Linter
@@ -65,12 +65,12 @@ class AssetKind(ABC, Generic[Spec]):
 
     def checks(self, asset: Asset) -> dict[str, str]:
         """Return each check's description, by its name."""
-        return TABLE_CHECKS
+        return TABLE_CHECKS | (HISTORY_CHECKS if self.history(asset) else {})
 
     def outcome(self, check: str, attempt: Attempt, was_checked: bool) -> Outcome:
         return outcome_of(check, attempt, was_checked)
 
-    def history(self, asset: Asset) -> Feed | None:
+    def history(self, asset: Asset) -> Compared | None:
         """Return the settings by which each partition is compared with the earlier ones, if it is."""
         return None
 

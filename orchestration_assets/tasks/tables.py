@@ -21,10 +21,14 @@ from fullcount.wording import listed
 
 
 def audit_computed(
-    assignment: Assignment, declared: Tabular, batches: Iterable[pa.Table], not_null: tuple[str, ...] = ()
+    assignment: Assignment,
+    declared: Tabular,
+    batches: Iterable[pa.Table],
+    not_null: tuple[str, ...] = (),
+    watch: Callable[[pa.Table], None] | None = None,
 ) -> tuple[TableAudit, Result]:
     """Stage and check a computed table. Undeclared columns are kept, since the code chose them."""
-    audit, first = TableAudit(assignment, declared, not_null=not_null), 1
+    audit, first = TableAudit(assignment, declared, watch=watch, not_null=not_null), 1
     reading = Reading(timezone=assignment.zone.key)
     try:
         for batch in batches:

@@ -83,6 +83,7 @@ class Tally:
     skipped: Counter[str] = field(default_factory=Counter)
     ignored_columns: list[str] = field(default_factory=list)
     stated_rows: int | None = None  # by a trailer in the file
+    stated_by: str = "its trailer"
     is_open_ended: bool = False  # the last line of a text file has no line end
     content: str | None = None  # the digest of what an archive holds
 

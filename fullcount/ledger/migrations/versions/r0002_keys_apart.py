@@ -13,7 +13,8 @@ _attempts = sa.table("attempts", sa.column("id"), sa.column("record", sa.Text))
 
 
 def upgrade() -> None:
-    op.add_column("heads", sa.Column("branch_key", sa.Text, nullable=False, server_default=""))
+    for name in ("branch_key", "warnings"):
+        op.add_column("heads", sa.Column(name, sa.Text, nullable=False, server_default=""))
     key, connection = _heads.c.audit_key, op.get_bind()
     op.execute(
         _heads.update().values(branch_key=sa.func.substr(key, _HALF + 1), audit_key=sa.func.substr(key, 1, _HALF))
