@@ -13,7 +13,7 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal
 
-# Needs PostgreSQL's and Redis's programs. The tests start both, and an S3 server, on loopback and stop them again.
+# Needs the programs of PostgreSQL, PgBouncer and Redis. The tests start these, and an S3 server, on loopback and stop them again.
 test-cluster: $(READY)
 	$(BIN)/pytest -m cluster
 

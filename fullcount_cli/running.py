@@ -78,6 +78,7 @@ def _notices(build: Build) -> Iterator[str]:
             yield from (f"{name}: {notice}" for notice in deliveries.notices[:5])
             if not deliveries.files:
                 yield f"{name}: no file matches {build.site.project.settings.feeds[name].files}."
+        yield from totals.notices[:5]
         if totals.ignored_columns:
             yield f"{name}: ignored the undeclared columns {listed(list(totals.ignored_columns), 20)}."
 

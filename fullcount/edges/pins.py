@@ -18,6 +18,7 @@ from fullcount.wording import label, listed
 class Unready:
     reason: str
     is_final: bool = False  # an input is absent for good, so there is nothing to wait for
+    is_news: bool = False  # whoever ran it would not expect this wait, and must be told
 
 
 def usable(head: Head | None) -> Pin | None:

@@ -30,6 +30,7 @@ _BUILT_IN = {
         r"(insufficient|not enough) free (IP )?addresses",
         r"ZONE_RESOURCE_POOL_EXHAUSTED",
         r"does not have enough resources available",
+        r"compute node failed to initialize",  # all that Dataproc says of a batch whose subnet has no room
     ),
     ErrorClass.TRANSIENT: (
         r"(?<!disk )\bquota\b.{0,100}\bexceeded|\b(insufficient|exceeded)\b.{0,100}\bquota\b",

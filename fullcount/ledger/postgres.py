@@ -10,15 +10,17 @@ from fullcount.errors import UsageError
 # Dagster's tables, some with the same names, are in the default schema. One named like the user would be that.
 SCHEMA = "fullcount_ledger"
 _RESTART_SECONDS = 30
+# For each transaction, because PgBouncer refuses them at start-up and hands a session from client to client.
+# The timeout keeps a writer that freezes from holding the write lock against everyone else.
+_SETTINGS = f"SET LOCAL search_path = {SCHEMA}; SET LOCAL idle_in_transaction_session_timeout = '120s'"
 
 
 def postgres_engine(url: str | URL) -> Engine:
-    # A writer that freezes must not keep the write lock from everyone else.
-    options = f"-c search_path={SCHEMA} -c idle_in_transaction_session_timeout=120s"
     try:
-        engine = create_engine(url, pool_pre_ping=True, connect_args={"options": options, "connect_timeout": 10})
+        engine = create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 10})
     except ImportError:
         raise UsageError('PostgreSQL is an extra. Install fullcount with it: pip install ".[postgres]"') from None
+    event.listen(engine, "begin", lambda connection: connection.exec_driver_sql(_SETTINGS))
     has_connected = False
 
     @event.listens_for(engine, "do_connect")

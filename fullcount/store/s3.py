@@ -1,7 +1,7 @@
 """S3 and its likes, through boto3. The endpoint and the credentials come from its usual settings."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import cache
 from typing import IO, Any
 
@@ -38,7 +38,8 @@ def exists(url: str) -> bool:
 def reading(url: str) -> Iterator[IO[bytes]]:
     """Yield one version of an object as a stream, which raises if it ends early."""
     bucket, key = split(url)
-    with _reaching(url) as client, client.get_object(Bucket=bucket, Key=key)["Body"] as body:
+    # Entering the body itself would give the raw stream, which does not check the length.
+    with _reaching(url) as client, closing(client.get_object(Bucket=bucket, Key=key)["Body"]) as body:
         yield body
 
 

@@ -17,6 +17,10 @@ from fullcount.store.local import Store
 _SINGLE_LOOKS = 20  # after which one listing is cheaper
 
 
+class _Damaged(Exception):
+    pass
+
+
 @dataclass(frozen=True)
 class S3Store(Store):
     url: str  # ends with a slash
@@ -46,24 +50,27 @@ class S3Store(Store):
         if name not in self._seen and self.holds_now(name):
             self._seen.add(name)
             if len(self._seen) == _SINGLE_LOOKS:
-                self._seen.update(found for found, _, _ in self.contents())
+                self._seen.update(found for found, _, _ in self.contents() if not self._mark_of(found).exists())
         return name in self._seen
 
     def holds_now(self, name: str) -> bool:
-        return s3.exists(self.url + name)
+        # Another machine may have mended it since it was marked.
+        return self.verify(name) if self._mark_of(name).exists() else s3.exists(self.url + name)
 
     def verify(self, name: str) -> bool:
-        """Download the artifact afresh. A damaged one is removed, which makes the next run rebuild it."""
+        """Download the artifact afresh. A damaged one is marked, which makes the next run rebuild it."""
         try:
             with replacing(self.folder / name) as draft, s3.reading(self.url + name) as body:
                 with draft.open("wb") as file:
                     shutil.copyfileobj(body, file)
                 if digest_of_file(draft) != name.partition(".")[0]:
-                    self.delete(name)
-                    raise FileNotFoundError
-        except FileNotFoundError:
+                    raise _Damaged
+        except (FileNotFoundError, _Damaged) as error:
+            if isinstance(error, _Damaged):
+                self._mark_of(name).touch()
             self._seen.discard(name)
             return False
+        self._mark_of(name).unlink(missing_ok=True)
         return True
 
     def contents(self) -> Iterator[tuple[str, int, float]]:
@@ -75,6 +82,11 @@ class S3Store(Store):
         s3.delete(self.url + name)
         self._seen.discard(name)
         self._cache.delete(name)
+        self._mark_of(name).unlink(missing_ok=True)
+
+    def _mark_of(self, name: str) -> Path:
+        """The object stays, since the fault may have been in the download, and it may be the only copy."""
+        return self.folder / f".{name}.damaged"
 
     @property
     def _cache(self) -> Store:

@@ -12,10 +12,14 @@ from fullcount.project.dataset import Use
 
 FILE_ADVICE = "A task sees only its inputs: declare the file as a feed, and add that to `inputs`."
 _CLOCK_WORDS = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
-_CLOCK_CALLS = re.compile(r"now|today|ago|(get_)?current_(local)?time(stamp)?|transaction_timestamp|uuidv7")
+_CLOCK_CALLS = re.compile(
+    r"now|today|ago|current_date|(get_)?current_(local)?time(stamp)?|transaction_timestamp|uuidv7"
+    r"|pg_(postmaster_start|conf_load)_time"
+)
 _RANDOM_CALLS = re.compile(r"random|uuid|uuidv4|gen_random_uuid")
 _FILE_CALLS = re.compile(
     r"read_\w+|parquet_\w+|(arrow|delta|iceberg|mysql|postgres|sqlite)_scan|glob|sniff_csv|query|getenv"
+    r"|json_execute_serialized_sql|txid_current|current_(connection|query|transaction)_id|current_setting|duckdb_\w+"
 )
 _SAMPLE = re.compile(
     r"((?P<before>[a-z]+) \( )?\S+ (?P<share>% |percent )?(rows )?(?(before)\) )"
@@ -63,9 +67,14 @@ def _undeclared(tokens: list[tuple[int, str]]) -> Iterator[tuple[int, str, Use]]
     words = ["", *(word for _, word in tokens), ""]
     for at, (line, word) in enumerate(tokens, start=1):
         is_call, name = words[at + 1] == "(", word.strip('"')
-        if (word in _CLOCK_WORDS and words[at - 1] not in (".", "as")) or (is_call and _CLOCK_CALLS.fullmatch(name)):
+        # In quotes, such a word is the clock too unless a column has that name. `t."current_date"` is a column.
+        if (name in _CLOCK_WORDS and words[at - 1] not in (".", "as")) or (is_call and _CLOCK_CALLS.fullmatch(name)):
             yield line, name, Use.CLOCK
-        elif is_call and name == "age" and _has_one_argument(words[at + 1 :]):
+        elif (
+            is_call
+            and name == "age"
+            and _arguments(words[at + 1 :]) + (words[at - 1] == "." and words[at - 2] != "main") == 1
+        ):
             yield line, "age() with one argument", Use.CLOCK
         elif is_call and _RANDOM_CALLS.fullmatch(name):
             yield line, name, Use.RANDOM
@@ -80,13 +89,15 @@ def _unseeded_samples(tokens: list[tuple[int, str]]) -> Iterator[tuple[int, re.M
                 yield line, sample
 
 
-def _has_one_argument(words: list[str]) -> bool:
-    depth = 0
+def _arguments(words: list[str]) -> int:
+    """Count the arguments between the bracket that comes first and its partner."""
+    depth, count = 0, int(words[1] != ")")
     for word in words:
-        depth += (word == "(") - (word == ")")
-        if depth == 0 or (depth == 1 and word == ","):
-            return depth == 0
-    return False
+        depth += (word in "([{") - (word in ")]}")
+        count += depth == 1 and word == ","
+        if depth == 0:
+            break
+    return count
 
 
 def _tokens(query: str, fold: bool = True) -> list[tuple[int, str]]:

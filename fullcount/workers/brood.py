@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from multiprocessing.connection import Connection
 
+WORKERS_VARIABLE = "FULLCOUNT_WORKER_COUNT"
 _MOST_WORKERS = 8  # by default; each may need a few hundred MB
 # -P keeps the current folder off the path, where a user's sensors.py would shadow our package.
 _START = ["-P", "-c", "import sys; from fullcount.workers.process import main; main(*sys.argv[1:])"]
@@ -25,7 +26,8 @@ def default_size() -> int:
 class Brood:
     """Workers that share one round of imports. Each learns of its project over its connection."""
 
-    def __init__(self, count: int, preload: Sequence[str]) -> None:
+    def __init__(self, count: int, preload: Sequence[str], among: int | None = None) -> None:
+        """`among` is the number of workers that share the machine's memory, if these are not all."""
         pairs = [socket.socketpair() for _ in range(count)]
         theirs = [pair[1].fileno() for pair in pairs]
         self._parent = subprocess.Popen(
@@ -34,7 +36,7 @@ class Brood:
             stdin=subprocess.PIPE,
             stdout=2,  # what a user's function prints must not mix with JSON
             start_new_session=True,
-            env=_ENVIRONMENT | dict(os.environ),
+            env=_ENVIRONMENT | dict(os.environ) | {WORKERS_VARIABLE: str(among or count)},
         )
         for _, end in pairs:
             end.close()

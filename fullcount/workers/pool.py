@@ -80,7 +80,7 @@ class Pool:
                     if self._closed:
                         return
                     self._jobs.extendleft(reversed(turn))
-                    self._broods.append(Brood(1, self._preload))
+                    self._broods.append(Brood(1, self._preload, self._size))
                     (connection,) = self._broods[-1].connections
                 message, is_transient = _describe(error, job.timeout)
                 job.future.set_result(Try(started_at, time.time() - started_at, 0, None, message, is_transient))

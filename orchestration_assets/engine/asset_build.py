@@ -13,6 +13,7 @@ from fullcount.assignment import Assignment
 from fullcount.ledger.attempts import record
 from fullcount.ledger.caches import remember_scans
 from fullcount.records import Attempt, Head, Status, Work
+from fullcount.wording import label
 from fullcount.workers.pool import Pool
 from fullcount.workers.process import Try
 from fullcount.workers.retries import submit_with_retries
@@ -32,7 +33,15 @@ class Progress:
     recorded: list[Attempt] = field(default_factory=list)
     kept: list[Head] = field(default_factory=list)
     waiting: dict[str, str] = field(default_factory=dict)  # the reason, by partition
+    notices: list[str] = field(default_factory=list)
     overtaken: list[str] = field(default_factory=list)  # by another run; these are planned again
+
+    def add_idle(self, step: Step) -> None:
+        if step.action is Action.WAIT:
+            self.waiting[step.partition] = step.why
+            self.notices += [f"{label(self.asset, step.partition)} waits: {step.why}"] if step.is_news else []
+        elif step.head:
+            self.kept.append(step.head)
 
 
 def verdict_on_stored(judge: Judge, step: Step) -> Attempt | None:
@@ -76,10 +85,8 @@ class AssetBuild:
                 continue
             if attempt:
                 entries.append((attempt, step.head))
-            elif step.action is Action.WAIT:
-                progress.waiting[step.partition] = step.why
-            elif step.head:
-                progress.kept.append(step.head)
+            else:
+                progress.add_idle(step)
         yield self._publish(entries, progress)
 
     def _rehearse_earlier(self) -> dict[str, Step]:

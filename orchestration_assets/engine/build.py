@@ -38,11 +38,13 @@ class Totals:
     rows_in: int = 0
     rows_out: int = 0
     ignored_columns: dict[str, None] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
 
     def add(self, progress: Progress) -> None:
         self.partitions.update("reused" if head.status == Status.PUBLISHED else head.status for head in progress.kept)
         self.partitions.update(map(_outcome, progress.recorded))
         self.partitions[Status.WAITING] += len(progress.waiting)
+        self.notices += progress.notices
         for attempt in progress.recorded:
             self.ignored_columns |= dict.fromkeys(attempt.result.ignored_columns)
             self.rows_in += attempt.result.rows_in

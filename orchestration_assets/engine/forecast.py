@@ -31,9 +31,9 @@ def survey(site: Site, timeline: Timeline, request: Request) -> Survey:
         if arrivals or any(step.draft for step in steps):
             found.due[name] = arrivals
         else:
-            kept = [step.head for step in steps if step.action is Action.KEEP and step.head]
-            waiting = {step.partition: step.why for step in steps if step.action is Action.WAIT}
-            found.idle.append(Progress(name, kept=kept, waiting=waiting))
+            found.idle.append(Progress(name))
+            for step in steps:
+                found.idle[-1].add_idle(step)
     return found
 
 

@@ -114,6 +114,8 @@ class Planner:
             supplied = self.supply.pin(key)
         except OSError as error:
             return known(ruled_out=Ruling({}, Status.FAILED, f"{Path(error.filename or '').name}: {error.strerror}."))
+        except FullcountError as error:
+            return known(ruled_out=Ruling({}, Status.FAILED, str(error)))
         if withdrawal := self._withdrawn.get(key):
             sources = supplied.sources if isinstance(supplied, Supplied) else ()
             if not withdrawal.is_overtaken_by([source.digest for source in sources]):

@@ -90,7 +90,7 @@ def _while_unready(terms: Terms, facts: Facts, unready: Unready) -> Step:
         return noted(terms, facts, Ruling({}, Status.ABSENT, unready.reason))
     if facts.head and facts.head.status == Status.ABSENT and not facts.supplied:  # it is awaited again, as its input is
         return noted(terms, facts, Ruling({}, Status.WAITING, unready.reason))
-    return Step(facts.partition, facts.head, Action.WAIT, why=unready.reason)
+    return Step(facts.partition, facts.head, Action.WAIT, why=unready.reason, is_news=unready.is_news)
 
 
 def _is_settled(terms: Terms, facts: Facts) -> bool:

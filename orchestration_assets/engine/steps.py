@@ -36,3 +36,4 @@ class Step:
     draft: Attempt | None = None
     stored: Attempt | None = None
     why: str = ""
+    is_news: bool = False  # of a wait: whoever started the run must be told why

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 
 from fullcount.edges.pins import Pinner, Unready
@@ -10,6 +11,8 @@ from fullcount.partitions.timeline import Timeline
 from fullcount.records import Source
 from fullcount.sources.file_contents import digest_of_source
 from fullcount.sources.inbox import Delivered
+from fullcount.sources.writers import Writers
+from fullcount.store import s3
 from orchestration_assets.protocol.supply import Supplied, Supply
 
 
@@ -20,24 +23,32 @@ class Inbox(Supply):
         self._files = timeline.deliveries(asset).files
         self._known = known_digests(self._site.ledger, asset)
         self._hashed: list[Source] = []
+        self._writers = Writers(self._site.project.root)
 
     def pin(self, partition: str) -> Supplied | Unready | None:
         if partition not in self._files:
             return None
-        return self._unsettled(partition) or Supplied(sources=tuple(map(self._source, self._files[partition])))
+        return self._unfinished(partition) or Supplied(sources=tuple(map(self._source, self._files[partition])))
 
     def arrived(self) -> Collection[str]:
         return self._files
 
     def is_complete(self, partition: str) -> bool:
-        return not self._unsettled(partition)
+        with suppress(OSError):  # planning it says what is wrong
+            return not self._unfinished(partition)
+        return False
 
     def close(self) -> None:
         remember_digests(self._site.ledger, self._asset, self._hashed)
 
-    def _unsettled(self, partition: str) -> Unready | None:
-        growing = (f for f in self._files[partition] if self._settle and time.time() - f.changed_at < self._settle)
-        return next((Unready(f"{Path(file.path).name} may still be growing.") for file in growing), None)
+    def _unfinished(self, partition: str) -> Unready | None:
+        for file in self._files[partition]:
+            if self._settle and time.time() - file.changed_at < self._settle:
+                return Unready(f"{Path(file.path).name} may still be growing.")
+            is_unseen = (file.path, file.stamp) not in self._known and not file.path.startswith(s3.SCHEME)
+            if is_unseen and (reason := self._writers.why_unfinished(file)):
+                return Unready(reason, is_news=True)
+        return None
 
     def _source(self, file: Delivered) -> Source:
         if digest := self._known.get((file.path, file.stamp)):

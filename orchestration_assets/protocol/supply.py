@@ -20,7 +20,7 @@ class Supply:
     pinner: Pinner
 
     def pin(self, partition: str) -> Supplied | Unready | None:
-        """Return None if a source has nothing for the partition. Raise OSError if it cannot be read."""
+        """Return None if a source has nothing for it. Raise OSError or FullcountError if it is unreadable."""
         inputs = self.pinner.pin(partition)
         return inputs if isinstance(inputs, Unready) else Supplied(inputs)
 

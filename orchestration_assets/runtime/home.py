@@ -92,8 +92,15 @@ def _shared_settings(shared: Shared) -> dict[str, Any]:
     os.environ[DATABASE_VARIABLE] = postgres_url(shared)
     settings: dict[str, Any] = {"storage": {"postgres": {"postgres_url": {"env": DATABASE_VARIABLE}}}}
     if shared.broker:
-        os.environ[BROKER_VARIABLE] = expand_variables(shared.broker)
+        os.environ[BROKER_VARIABLE] = _with_certificate_check(expand_variables(shared.broker))
         broker = {"env": BROKER_VARIABLE}
         config = {"broker": broker, "backend": broker}
         settings["run_launcher"] = {"module": "dagster_celery.launcher", "class": "CeleryRunLauncher", "config": config}
     return settings
+
+
+def _with_certificate_check(broker: str) -> str:
+    """Over TLS, Celery's backend refuses an address that does not say, and its broker would check nothing."""
+    if not broker.startswith("rediss://") or "ssl_cert_reqs=" in broker:
+        return broker
+    return f"{broker}{'&' if '?' in broker else '?'}ssl_cert_reqs=required"

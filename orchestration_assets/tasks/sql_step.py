@@ -17,6 +17,7 @@ from fullcount.project.inputs import Input
 from fullcount.records import PARTITION_COLUMN
 from fullcount.store.sql import connect, identifier, literal, select_pins
 from fullcount.user_code.sql_guard import FILE_ADVICE, parameters_in, refuse_hidden_reads
+from fullcount.workers.memory import limit_to_share
 from orchestration_assets.tasks.parameters import parameters_of
 
 _BATCH_ROWS = 61_440
@@ -27,6 +28,7 @@ _ALTERED_BY_ARROW = ("bit", "bignum", "time with time zone", "union")
 def _confined(zone: str, store: str, spill: str) -> duckdb.DuckDBPyConnection:
     # One thread, because GROUP BY's order and a float SUM vary with more. Partitions run side by side instead.
     connection = connect(zone, threads=1, temp_directory=spill)
+    limit_to_share(connection)
     connection.execute(
         f"SET allowed_directories = [{literal(store)}]; SET enable_external_access = false; "
         "SET parquet_metadata_cache = false; SET enable_external_file_cache = false; SET lock_configuration = true"

@@ -20,8 +20,10 @@ from support.processes import answers, eventually, free_port
 
 def program(name):
     """Debian keeps PostgreSQL's programs off the path."""
-    found = shutil.which(name) or max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=None)
-    assert found, f"{name} is not installed. On Debian: apt-get install postgresql redis-server"
+    found = shutil.which(name, path=f"{os.defpath}:{os.environ['PATH']}:/usr/sbin") or max(
+        Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=None
+    )
+    assert found, f"{name} is not installed. On Debian: apt-get install postgresql pgbouncer redis-server"
     return str(found)
 
 

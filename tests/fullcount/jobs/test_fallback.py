@@ -98,6 +98,7 @@ def test_only_force_or_a_change_to_what_decides_the_result_starts_another_job(co
         ("HTTP 429: RESOURCE_EXHAUSTED [IP_SPACE_EXHAUSTED]", "capacity"),
         ("HTTP 429: Resource has been exhausted", "transient"),
         ("HTTP 400: Insufficient 'CPUS' quota. Requested 12.0, available 4.0.", "transient"),
+        ("Driver compute node failed to initialize for batch in 600 seconds", "capacity"),
         ("exit status 75", "transient"),
         ("exit status 1: OSError: [Errno 122] Disk quota exceeded", "permanent"),
         ("exit status 1: row 429 has no quota", "permanent"),

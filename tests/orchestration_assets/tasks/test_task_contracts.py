@@ -1,8 +1,12 @@
 import os
 import socket
 
+import duckdb
 import pytest
 from support.projects import DAY, daily_feed
+
+from fullcount.errors import FullcountError
+from fullcount.user_code.sql_guard import refuse_hidden_reads
 
 FAST = {"retry": {"attempts": 3, "backoff": "0.01s"}}
 
@@ -27,6 +31,8 @@ def with_function(project, body, **dataset):
         ("SELECT 1\nFROM read_csv('other.csv')", "line 2: read_csv() reads outside the task"),
         ("SELECT NOW () AS t", "Use $partition_date"),
         ("FROM orders WHERE current_date > DATE '2020-01-01'", "`uses: [clock]`"),
+        ('SELECT "Current_Date" AS today', "`uses: [clock]`"),
+        ("SELECT (TIMESTAMP '2020-01-01').age()::VARCHAR AS t", "`uses: [clock]`"),
         ("SELECT random() AS r", "Declare `uses: [random]`"),
         ("FROM orders USING SAMPLE 1", "Declare `uses: [random]`"),
         ("FROM orders USING SAMPLE 2.5%", "Give it a seed"),
@@ -41,6 +47,21 @@ def test_sql_with_a_hidden_read_is_refused_with_the_fix(project, sql, fix):
 
     assert project.build()["out"] == {"failed": 1}
     assert fix in project.reasons("out", DAY)
+
+
+def test_every_function_of_duckdb_that_is_built_on_the_clock_or_varies_is_refused():
+    harmless = "('error', 'stats', 'vector_type', 'sleep_ms', 'write_log', 'current_query', 'setseed')"
+    found = duckdb.sql(
+        "SELECT DISTINCT function_name FROM duckdb_functions() "
+        r"WHERE regexp_matches(macro_definition, 'current_(date|time)|\b(now|random|today)\(') "
+        "OR (stability != 'CONSISTENT' AND parameters = [] AND regexp_matches(return_type, 'DATE|TIME')) "
+        f"OR (stability = 'VOLATILE' AND function_name NOT IN {harmless} AND function_name NOT LIKE '%val')"
+    ).fetchall()
+
+    assert ("pg_postmaster_start_time",) in found
+    for (name,) in found:
+        with pytest.raises(FullcountError, match=name):
+            refuse_hidden_reads(f"SELECT {name}()", (), "The SQL")
 
 
 def test_words_in_strings_comments_and_names_are_no_hidden_reads(project):

@@ -25,3 +25,4 @@ def upgrade() -> None:
         record |= {"audit_key": record["audit_key"][:_HALF], "branch_key": record["audit_key"][_HALF:]}
         connection.execute(_attempts.update().where(_attempts.c.id == number).values(record=json.dumps(record)))
     op.execute("DELETE FROM scans")
+    op.execute("DELETE FROM file_digests WHERE path LIKE 's3:%'")  # they may be those of cut downloads
