@@ -58,6 +58,7 @@ class Column(Section):
     unit: Texts = ()  # what may stand before or after a number, such as $ or kg
     scale: int = Field(default=9, ge=0, le=30)  # digits after the point, for decimals
     drop_nanoseconds: bool = False  # timestamps hold microseconds
+    last_year: int | None = Field(default=None, ge=1100, le=9999)  # the latest that a year of two digits can mean
     nullable: bool = True
     min: str | None = None
     max: str | None = None
@@ -96,8 +97,9 @@ class Column(Section):
     def _spellings_fit_the_type(self) -> Self:
         if self.unit and self.type not in NUMBER_TYPES:
             raise Mistake("Only a column of numbers can have a unit.", "unit")
-        if self.format and self.type not in TIME_TYPES:
-            raise Mistake("Only a date or a timestamp can have a format.", "format")
+        for setting in ("format", "last_year"):
+            if getattr(self, setting) and self.type not in TIME_TYPES:
+                raise Mistake(f"Only a date or a timestamp can have a {setting}.", setting)
         for spelling in self.format:
             if spelling not in COUNTED_FORMATS and not _reads_what_it_writes(spelling):
                 raise Mistake(

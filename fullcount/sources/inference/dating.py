@@ -96,10 +96,24 @@ def _is_credible(dating: Dating, alike: Counter[str]) -> bool:
         and len({t.replace(minute=0, second=0) for t in dating.times}) < 3
     ):
         return False
+    if len(dating.order) == 2 and all(_may_be_no_date(path, stated, dating) for path, stated in dating.stated.items()):
+        return False
     share = len(dating.stated) / sum(alike[shape] for shape in set(map(shape_of, dating.stated)))
     if "Y" in dating.order:
         return share > 0.5
     return share > 0.8 and dating.rhythm.regularity > 0.2 and (len(dating.times) > 2 or len(dating.order) > 2)
+
+
+def _may_be_no_date(path: str, stated: Stated, dating: Dating) -> bool:
+    """What stands beside a year may be the next year (2011-12), a version (2019_2) or a plain word (list_2019)."""
+    text = path[len(stated.before) : len(path) - len(stated.after)]
+    if "B" in dating.order:
+        is_sure = re.search(r"(?i)[^\W\d_]{5}|jan|feb|mar(?!t)|apr|ma[iy]|ju[nl]|aug|sep|o[ck]t|nov|de[cz]", text)
+        return not is_sure and len({time.month for time in dating.times}) == 1
+    if not (numbers := re.fullmatch(r"(\d+)[-_. ](\d+)", text)):
+        return False
+    is_unusual = "V" in dating.order or len(numbers[0]) < len("2019_02")
+    return (int(numbers[1]) + 1) % 100 == int(numbers[2]) or (is_unusual and len(dating.times) < 3)
 
 
 def _states_hours(dating: Dating) -> bool:

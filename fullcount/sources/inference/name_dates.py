@@ -58,6 +58,8 @@ def times_stated(path: str) -> Iterator[Stated]:
             hour = _HOUR.match(path, end) if "d" in order or "j" in order else None
             if path[end : end + 1].isdigit() and not (hour and "Y" in order and len(order) == 3):
                 continue
+            if len(order) == 2 and "B" not in order and re.match("[a-z]", path[end:], re.IGNORECASE) and any(gaps):
+                continue  # a count of something, as in 2019_5yr
             for stated in _read(order, spelling, path, start, end):
                 has_whole_date |= len(order) == 3 and "Y" in order
                 yield stated

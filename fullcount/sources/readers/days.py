@@ -9,6 +9,7 @@ from fullcount.project.month_names import month_named
 from fullcount.project.reading import DateOrder
 
 ANY_ORDER = ""
+USUAL_LAST_YEAR = 2068  # as POSIX has it
 _EPOCH = date(1970, 1, 1).toordinal()
 _WEEKDAY = re.compile(r"^(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? +")
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.]|\. |年)(\d\d?)(?:[-/.]|\. |月)(\d\d?)[.日]?", re.ASCII)
@@ -26,7 +27,7 @@ _NAMED = [
 
 
 @lru_cache(maxsize=65_536)
-def days_meant(text: str, may_be_year_first: bool) -> dict[str, int]:
+def days_meant(text: str, may_be_year_first: bool, last_year: int = USUAL_LAST_YEAR) -> dict[str, int]:
     """Return the days since 1970 that the text may mean, by DateOrder, or under ANY_ORDER if it spells that out."""
     readings: dict[str, tuple[str, ...]] = {}
     text = _WEEKDAY.sub("", text.lower())
@@ -41,7 +42,12 @@ def days_meant(text: str, may_be_year_first: bool) -> dict[str, int]:
         readings[ANY_ORDER] = (match["year"], str(month_named(match["month"]) or 0), match["day"])
     days = {}
     for order, (year, month, day) in readings.items():
-        century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # as POSIX has it
+        whole_year = int(year) if len(year) == 4 else year_meant(int(year), last_year)
         with suppress(ValueError):
-            days[order] = date(century + int(year), int(month), int(day)).toordinal() - _EPOCH
+            days[order] = date(whole_year, int(month), int(day)).toordinal() - _EPOCH
     return days
+
+
+def year_meant(year: int, last_year: int) -> int:
+    """Return the latest year, up to `last_year`, that ends in the same two digits."""
+    return last_year - (last_year - year) % 100

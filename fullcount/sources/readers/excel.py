@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import replace
+from datetime import date, datetime
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -19,7 +20,7 @@ from fullcount.sources.readers.margins import Margins
 from fullcount.sources.readers.numbers import unmistakable
 from fullcount.sources.readers.rows import Ambiguous, Cells, Fault, Tally, WholeRow, place
 from fullcount.sources.readers.typed_input import LAST_SURE_INTEGER
-from fullcount.sources.readers.workbook import Sheet, Uncomputed, cell_text, sheets
+from fullcount.sources.readers.workbook import Sheet, Uncomputed, cell_text, sheets, with_long_hours
 
 _ROW_LIMITS = {65_536: ".xls", 1_048_576: ".xlsx"}
 _BATCH_CELLS = 300_000
@@ -143,6 +144,7 @@ def _array(values: list[Any], kinds: set[type], column: Column) -> pa.Array:
         return pa.array(
             [_numeral(v, column) if type(v) is float else cell_text(v) or None for v in values], pa.string()
         )
+    values = with_long_hours(values) if kinds & {date, datetime} else values
     return pa.array([cell_text(value) or None for value in values], pa.string())
 
 

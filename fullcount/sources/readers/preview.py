@@ -14,7 +14,7 @@ from fullcount.sources.readers.dialect import likeliest
 from fullcount.sources.readers.header import likely_header
 from fullcount.sources.readers.json_records import array_elements, is_array, is_json, parse, spelled
 from fullcount.sources.readers.limits import LONGEST_RECORD, MEGABYTE, MOST_TITLE_LINES, require_few_columns
-from fullcount.sources.readers.parquet_files import open_parquet, parquet_batches
+from fullcount.sources.readers.parquet_files import ParquetTable
 from fullcount.sources.readers.rows import Tally
 from fullcount.sources.readers.text import text_blocks
 from fullcount.sources.readers.typed_input import as_text, simplified
@@ -104,9 +104,9 @@ def _json_rows(texts: Iterator[tuple[int, str]], name: str, most: int | None) ->
 
 
 def _parquet_rows(stream: IO[bytes], name: str) -> Iterator[list[str]]:
-    file = open_parquet(stream, name)
-    yield file.schema_arrow.names
-    for table in parquet_batches(file, name, file.schema_arrow.names):
+    file = ParquetTable(stream, name)
+    yield file.labels
+    for table in file.batches(file.labels):
         for batch in table.to_batches(1000):
             columns = (as_text(simplified(column)) for column in batch.columns)
             yield from map(list, zip(*(column.fill_null("").to_pylist() for column in columns), strict=True))

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from time import time as now
 
 import numpy as np
 import pyarrow as pa
@@ -10,14 +11,17 @@ import pyarrow.compute as pc
 from fullcount.project.columns import Column, ColumnType
 from fullcount.project.reading import DateOrder, Reading
 from fullcount.sources.readers.arrays import as_mask, bytes_of, matching, only
-from fullcount.sources.readers.days import ANY_ORDER, days_meant
-from fullcount.sources.readers.rows import Numbers
+from fullcount.sources.readers.days import ANY_ORDER, USUAL_LAST_YEAR, days_meant
+from fullcount.sources.readers.rows import Mask, Numbers
 from fullcount.sources.readers.spellings import Clue, Converted
 from fullcount.sources.readers.time_formats import as_iso
 from fullcount.sources.readers.zones import DAY, INSTANT, SECOND, localized
 
 HAS_TIME = "has a time of day, so it is not a date"
 TOO_FINE = "is finer than a microsecond, and the column does not set `drop_nanoseconds`"
+# Converting raises Ambiguous for this cause, as it does for a repeated hour.
+WHICH_CENTURY = "has a year of two digits, which may lie decades ahead or in the last century"
+_SURELY_NEAR = 20 * 365  # days from today
 _PARTS = (
     r"(?i)^(?P<day>.{6,40}?)(?:(?:T|_|:|,? +(?:at +)?)(?P<hour>\d\d?):(?P<minute>[0-5]\d)"
     r"(?::(?P<second>[0-5]\d)(?:[.,](?P<fraction>\d{1,6})(?P<finer>\d*))?)? ?(?:(?P<half>[AP])\.?M\.?)?"
@@ -45,14 +49,15 @@ class Moments:
         self._texts, self._column, self._reading = texts, column, reading
         if not bytes_of(texts).isascii():
             texts = pc.replace_substring_regex(texts, r"\pZ", " ")
-        texts = as_iso(texts, column.format) if column.format else texts
+        last_year = column.last_year or USUAL_LAST_YEAR
+        texts = as_iso(texts, column.format, last_year) if column.format else texts
         texts = pc.replace_substring_regex(texts, _COMPACT, r"\1T\2:\3:\4")
         parts = pc.extract_regex(texts, _PARTS)
         self._parts = {f.name: part.fill_null("") for f, part in zip(parts.type, parts.flatten(), strict=True)}
         days = self._parts["day"].dictionary_encode()
         self._which_day: Numbers = days.indices.to_numpy()
         may_be_year_first = reading.date_order is DateOrder.YEAR_FIRST
-        self._days = [days_meant(text, may_be_year_first) for text in days.dictionary.to_pylist()]
+        self._days = [days_meant(text, may_be_year_first, last_year) for text in days.dictionary.to_pylist()]
 
     def clues(self) -> list[Clue]:
         kinds: dict[tuple[frozenset[str], bool], int] = {}
@@ -73,8 +78,10 @@ class Moments:
         time = ((hour * 60 + self._number("minute")) * 60 + self._number("second")) * SECOND + fraction
         is_valid &= time <= DAY  # 24:00 is the end of the day
         is_fine = is_valid & matching(self._parts["finer"], r".*[1-9].*") & (not self._column.drop_nanoseconds)
-        is_valid &= ~is_fine
+        is_far = self._far_ahead(days)
+        is_valid &= ~is_fine & ~is_far
         causes = [
+            (WHICH_CENTURY, is_far),
             (f"is not a date with the `date_order` {convention}", could_have & ~has_day),
             (TOO_FINE, is_fine),
             (
@@ -90,6 +97,16 @@ class Moments:
         offset = np.where(matching(self._parts["sign"], "-"), -offset, offset)
         local, more = localized(only(pa.array(clock, pa.timestamp("us")), is_valid & ~has_offset), self._reading)
         return pc.coalesce(local, only(pa.array(clock - offset, INSTANT), is_valid & has_offset)), causes + more
+
+    def _far_ahead(self, days: Numbers) -> Mask:
+        """Today's date decides only what is held, never a value, and what has passed once passes for good."""
+        is_far: Mask = (days > now() * SECOND // DAY + _SURELY_NEAR) & (not self._column.last_year)
+        if not is_far.any() or (self._column.format and "%y" not in "".join(self._column.format)):
+            return is_far & False
+        years = days.astype("datetime64[D]").astype("datetime64[Y]").astype(str)
+        for at in np.flatnonzero(is_far):
+            is_far[at] = years[at] not in self._texts[at].as_py()
+        return is_far
 
     def _has(self, part: str) -> np.ndarray:
         return as_mask(pc.not_equal(self._parts[part], ""))

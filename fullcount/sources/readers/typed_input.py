@@ -19,17 +19,19 @@ _as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=s
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
-def simplified(values: pa.Array) -> pa.Array:
+def simplified(values: pa.Array, wanted: ColumnType | None = None) -> pa.Array:
     """Undo the ways of storing that make no difference to a value. NaN is how pandas spells null."""
     kind = values.type
     if pa.types.is_dictionary(kind):
-        return simplified(values.dictionary_decode())
+        return simplified(values.dictionary_decode(), wanted)
     if pa.types.is_large_string(kind) or pa.types.is_string_view(kind) or pa.types.is_null(kind):
         return values.cast(pa.string())
     if isinstance(kind, pa.UuidType):
         return pa.array([value and str(value) for value in values.to_pylist()], pa.string())
     if isinstance(kind, pa.BaseExtensionType):
-        return simplified(values.storage)
+        return simplified(values.storage, wanted)
+    if pa.types.is_float32(kind) and wanted in (ColumnType.DECIMAL, ColumnType.TEXT):
+        values = values.cast(pa.string())  # 12.07 was meant, and widening would make it 12.069999694824219
     if pa.types.is_floating(kind) and not are_finite(values := values.cast(pa.float64())):
         return only(values, ~as_mask(pc.is_nan(values)))
     return values

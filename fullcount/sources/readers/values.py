@@ -14,7 +14,7 @@ from fullcount.sources.readers.distinct import NULL_SPELLINGS, Distinct, arrow_t
 from fullcount.sources.readers.numbers import plain_numbers
 from fullcount.sources.readers.rows import Ambiguous, Cells, Fault, Mask, Numbers, Rejected, Rows, place
 from fullcount.sources.readers.spellings import Converted
-from fullcount.sources.readers.times import plain_times
+from fullcount.sources.readers.times import WHICH_CENTURY, plain_times
 from fullcount.sources.readers.typed_input import as_text, from_typed, simplified
 from fullcount.sources.readers.zones import REPEATED
 from fullcount.wording import quoted
@@ -56,7 +56,7 @@ class Converter:
         for name in cells.read_with_point:
             self._conventions.note_point(name)
         given = {
-            name: simplified(in_one_piece(values))
+            name: simplified(in_one_piece(values), self._columns[name].type)
             for name, values in zip(cells.raw.column_names, cells.raw.columns, strict=True)
             if name in self._columns
         }
@@ -127,18 +127,19 @@ class Converter:
             noun += f" with at most {self._columns[name].scale} places"
         for cause, mask in [*causes, (f"is not {noun}", failed)]:
             if len(rows := np.flatnonzero(failed & mask)):
-                if cause == REPEATED:
-                    raise self._repeated_hour(name, cells, int(rows[0]))
+                if cause in (REPEATED, WHICH_CENTURY):
+                    raise self._doubt(name, cause, cells, int(rows[0]))
                 failed = failed & ~mask
                 yield Fault(name, cause, rows)
 
-    def _repeated_hour(self, name: str, cells: Cells, row: int) -> Ambiguous:
-        advice = "Set the feed's `repeated_hour` to first or second" if cells.file else "Give the timestamp a zone"
-        return Ambiguous(
-            f"{place(cells.file, cells.lines[row])}, column {name}: {quoted(cells.raw[name][row].as_py())} "
-            f"{REPEATED} in {self._reading.timezone}, when the clocks go back. {advice}.",
-            "repeated_hour",
+    def _doubt(self, name: str, cause: str, cells: Cells, row: int) -> Ambiguous:
+        finding = (
+            f"{place(cells.file, cells.lines[row])}, column {name}: {quoted(cells.raw[name][row].as_py())} {cause}"
         )
+        if cause == WHICH_CENTURY:
+            return Ambiguous(f"{finding}. Set the column's `last_year` to the latest that it can mean.", "last_year")
+        advice = "Set the feed's `repeated_hour` to first or second" if cells.file else "Give the timestamp a zone"
+        return Ambiguous(f"{finding} in {self._reading.timezone}, when the clocks go back. {advice}.", "repeated_hour")
 
 
 def _trimmed(texts: pa.Array) -> pa.Array:

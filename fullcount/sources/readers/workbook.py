@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date, time
+from datetime import date, datetime, time, timedelta
 from typing import IO, Any
 
 from python_calamine import CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
@@ -14,6 +14,8 @@ from fullcount.project.columns import folded
 from fullcount.sources.readers.typed_input import LAST_SURE_INTEGER
 from fullcount.sources.readers.xlsx_scan import Package
 from fullcount.wording import quoted
+
+_DAY_ZERO = {1900: date(1899, 12, 31), 1904: date(1904, 1, 1)}  # of the two date systems
 
 
 class Uncomputed:
@@ -30,9 +32,31 @@ def cell_text(value: Any) -> str:
         return str(int(value)) if value.is_integer() and abs(value) <= LAST_SURE_INTEGER else f"{value:.15g}"
     if isinstance(value, date | time):
         return value.isoformat()
+    if isinstance(value, timedelta):
+        days, rest = divmod(abs(value), timedelta(days=1))
+        clock = (datetime.min + rest).time()  # noqa: DTZ901 - only its time of day is used
+        return f"{'-' * (value.days < 0)}{days * 24 + clock.hour:02}{clock.isoformat()[2:]}"
     if isinstance(value, CellError | Uncomputed):
         return value.value
     return "" if value is None else str(value).lower()
+
+
+def with_long_hours(values: list[Any]) -> list[Any]:
+    """A sheet keeps 25:30 as a time on the first day of its calendar. Among hours, such a date is hours too."""
+    dates = [value for value in values if isinstance(value, date)]
+    early = {value: _since_day_zero(value) for value in dates if value.year in _DAY_ZERO}
+    if not early or 2 * sum(value in early for value in dates) < len(dates):
+        return values
+    has_hours = any(isinstance(value, time | timedelta) and value != time() for value in values)
+    if has_hours or (max(early.values()).days < 31 and any(length.seconds for length in early.values())):
+        return [early.get(value, value) if isinstance(value, date) else value for value in values]
+    return values
+
+
+def _since_day_zero(value: date) -> timedelta:
+    has_false_leap_day = value.year == 1900 and value.month > 2
+    days = timedelta(value.toordinal() - _DAY_ZERO[value.year].toordinal() + has_false_leap_day)
+    return days + (value - datetime.combine(value, time()) if isinstance(value, datetime) else timedelta())
 
 
 @dataclass(frozen=True)

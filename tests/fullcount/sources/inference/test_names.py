@@ -146,3 +146,9 @@ def test_yearly_files_are_the_parts_of_one_table(drop):
     drop.fill("orders_%Y.csv", moments(3, days=366 + 30, first="2021-01-01"))
     feed = drop.init()
     assert (feed.files, feed.every) == ("drop/orders_*.csv", None)
+
+
+@pytest.mark.parametrize("name", ["census2012_5yr.csv", "budget_2011-12.csv", "spend_2016-17.csv", "list_2019_2.csv"])
+def test_a_number_beside_a_year_is_not_always_a_month_or_a_week(drop, name):
+    drop.write(name, undated(DAYS[0]))
+    assert drop.init().every is None
