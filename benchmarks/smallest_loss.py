@@ -8,10 +8,10 @@ import random
 from statistics import median, quantiles
 from zoneinfo import ZoneInfo
 
+from asset_checks.history.volume import Volume
 from measuring import show
 from support.flights import flight_days
 
-from asset_checks.history.volume import Volume
 from fullcount.periods import Cadence, Calendar
 
 CALENDAR = Calendar(Cadence.DAY, ZoneInfo("UTC"))

@@ -1,1 +1,1 @@
-"""The part of the `row_count` check that compares a delivery with its feed's own past."""
+"""The parts of the `row_count` and `values` checks that compare a partition with its asset's own past."""

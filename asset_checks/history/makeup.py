@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from asset_checks.history.volume import LEAST_HISTORY
-from fullcount.records import ROW_COUNT, Problem, Profile, Result
+from asset_checks.history.forecast import LEAST_HISTORY
+from fullcount.records import ROW_COUNT, VALUES, Problem, Profile, Result
 from fullcount.wording import counted, listed, quoted
 
 # With fewer rows than this expected of it, a value may be absent by chance.
@@ -21,24 +21,28 @@ class Precedent:
     least: int = LEAST_HISTORY
 
 
-def vanished_segments(result: Result, precedent: Precedent) -> list[Problem]:
-    problems = []
+def vanished_segments(result: Result, precedent: Precedent) -> dict[str, Problem]:
+    problems = {}
     for column, present in result.profile.segments.items():
         usual = _usual(result, precedent, lambda profile, column=column: profile.segments.get(column, {}))  # type: ignore[misc]
         if gone := [
             f"{quoted(value)} (about {rows:,.0f} rows)" for value, rows in usual.items() if value not in present
         ]:
-            problems.append(_problem(f"It has no rows for {column} {listed(gone)}, which earlier partitions had."))
+            problems[column] = _problem(f"It has no rows for {column} {listed(gone)}, which earlier partitions had.")
     return problems
 
 
-def emptied_columns(result: Result, precedent: Precedent) -> list[Problem]:
+def emptied_columns(result: Result, precedent: Precedent) -> dict[str, Problem]:
+    if all(result.profile.filled.values()):
+        return {}
     usual = _usual(result, precedent, lambda profile: profile.filled)
-    return [
-        _problem(f"The column {column} is empty on every row, where about {rows:,.0f} values were expected.")
+    return {
+        column: _problem(
+            f"The column {column} is empty on every row, where about {rows:,.0f} values were expected.", VALUES
+        )
         for column, rows in usual.items()
         if result.profile.filled.get(column) == 0
-    ]
+    }
 
 
 def missing_parts(result: Result, precedent: Precedent) -> list[Problem]:
@@ -108,5 +112,5 @@ def _usual(result: Result, precedent: Precedent, counts_of: Callable[[Profile], 
     return usual
 
 
-def _problem(message: str) -> Problem:
-    return Problem(ROW_COUNT, message, acceptable=True)
+def _problem(message: str, check: str = ROW_COUNT) -> Problem:
+    return Problem(check, message, acceptable=True)

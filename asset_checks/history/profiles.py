@@ -1,4 +1,4 @@
-"""Measure a feed's partition as it is read, for the comparison with the feed's history."""
+"""Measure a partition as it is read, for the comparison with its asset's history."""
 
 import hashlib
 import math
@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from asset_checks.history.sketching.sketcher import Sketcher
 from fullcount.assignment import Assignment
 from fullcount.project.history import Compared
 from fullcount.records import Profile
@@ -29,8 +30,12 @@ class Profiler:
         self._declared, self._assignment = declared, assignment
         self.filled: Counter[str] = Counter()
         self._segments: dict[str, Counter[str]] = {name: Counter() for name in declared.segments}
+        interval = assignment.interval  # without partitions there is no past to compare a sketch with
+        self._sketcher = Sketcher(interval, assignment.zone, declared.segments) if interval else None
 
     def add(self, table: pa.Table) -> None:
+        if self._sketcher:
+            self._sketcher.add(table)
         for name, column in zip(table.column_names, table.columns, strict=True):
             self.filled[name] += 0 if _is_placeholder(column) else len(column) - column.null_count
         for name, counts in self._segments.items():
@@ -48,6 +53,7 @@ class Profiler:
             segments={name: dict(counts.most_common(MOST_SEGMENTS)) for name, counts in self._segments.items()},
             repeated_rows=repeated,
             copies=copies,
+            sketch=self._sketcher.sketch(delivered).encoded() if self._sketcher and table else "",
         )
 
     def again(self, stored: Profile, table: Path) -> Profile:

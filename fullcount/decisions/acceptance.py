@@ -20,5 +20,6 @@ def accept(site: Site, asset: str, partition: str, reason: str, once: bool) -> A
             f"{label(asset, partition)} is damaged or fails its schema, which cannot be accepted. {faults}"
         )
     details = {"once": once, "rows": held.result.rows_out, "problems": held.reasons}
+    details |= {"signals": held.evidence["signals"]} if "signals" in held.evidence else {}
     decide(site.ledger, Decision(ACCEPT, asset, partition, held.result.content, reason, details=details))
     return held

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 
-from fullcount.periods import Cadence, Calendar, interval_of
+from fullcount.periods import Cadence, Calendar, Interval
 from fullcount.project.deadlines import HOLIDAYS, WEEKDAYS, WEEKENDS, FreshBy
+from fullcount.project.holiday_list import HolidayList
 
 _LONGEST_BREAK = 31  # days by which days off can move a deadline
 
@@ -37,6 +38,5 @@ class Promise:
     def _is_day_off(self, calendar: Calendar, day: date) -> bool:
         if WEEKDAYS[day.weekday()] in self._days_off or day.isoformat() in self._days_off:
             return True
-        noon = datetime.combine(day, time(12), calendar.zone)
-        holidays = (interval_of(holiday, calendar.zone) for holiday in self._holidays)
-        return any(holiday.start <= noon < holiday.end for holiday in holidays)
+        noon, holidays = datetime.combine(day, time(12), calendar.zone), HolidayList(self._holidays, calendar.zone)
+        return holidays.has_listed(Interval(noon, noon + timedelta(seconds=1))) or holidays.has_public(day)

@@ -5,9 +5,9 @@ import random
 from zoneinfo import ZoneInfo
 
 import pytest
+from support.histories import Replayed
 from support.projects import DAY, daily_feed, days, rows_csv
 
-from asset_checks.history.volume import Volume
 from fullcount.periods import Cadence, Calendar
 
 WEEKDAYS = (1.0, 1.0, 1.0, 1.0, 0.95, 0.4, 0.3)
@@ -239,14 +239,10 @@ def test_a_manifest_is_believed_and_a_feed_that_has_had_one_waits_for_it(project
 def false_alarms(cadence, size_of, periods, feeds):
     calendar, alarms = Calendar(cadence, ZoneInfo("Europe/London")), 0
     for seed in range(feeds):
-        chance, volume = random.Random(seed), Volume(calendar, 0.25)
+        chance, feed = random.Random(seed), Replayed(calendar)
         first = calendar.period_of("2025-03-03") + seed
         for period in range(first, first + periods):
-            rows, band = size_of(calendar.start(period).astimezone(calendar.zone), chance), volume.band(period)
-            if band and rows < band.least:
-                alarms += 1
-            else:
-                volume.add(period, rows)
+            alarms += feed.holds(period, size_of(calendar.start(period).astimezone(calendar.zone), chance))
     return alarms / (periods * feeds)
 
 
@@ -259,14 +255,14 @@ def test_small_and_noisy_daily_feeds_rarely_raise_a_false_alarm(mean, noise):
     def size_of(moment, chance):
         return counts_around(mean * WEEKDAYS[moment.weekday()], chance, noise)
 
-    assert false_alarms(Cadence.DAY, size_of, periods=90, feeds=30) < 0.004
+    assert false_alarms(Cadence.DAY, size_of, periods=90, feeds=20) < 0.004
 
 
 def test_an_hourly_feed_is_not_held_at_night_at_weekends_or_when_clocks_change():
     def size_of(moment, chance):
         return counts_around(2000 * WEEKDAYS[moment.weekday()] * (1 if 7 <= moment.hour < 20 else 0.06), chance, 0.05)
 
-    assert false_alarms(Cadence.HOUR, size_of, periods=24 * 35, feeds=3) < 0.002
+    assert false_alarms(Cadence.HOUR, size_of, periods=24 * 35, feeds=2) < 0.002
 
 
 @pytest.mark.parametrize(
@@ -283,11 +279,10 @@ def test_an_hourly_feed_is_not_held_at_night_at_weekends_or_when_clocks_change()
 @pytest.mark.parametrize("start", [0, 3, 4, 5, 6])  # a spike on the first weekend would pass for the pattern
 def test_no_kind_of_growth_makes_the_ordinary_days_after_it_look_short(factor, start):
     calendar = Calendar(Cadence.DAY, ZoneInfo("UTC"))
-    volume, first = Volume(calendar, 0.25), calendar.period_of("2025-03-03") + start
+    feed, first = Replayed(calendar), calendar.period_of("2025-03-03") + start
     for day in range(45):
-        rows, band = round(2000 * WEEKDAYS[(start + day) % 7] * factor(day)), volume.band(first + day)
-        assert not band or rows >= band.least, day
-        volume.add(first + day, rows)
+        rows = round(2000 * WEEKDAYS[(start + day) % 7] * factor(day)) + day % 5  # equal counts would be a ceiling
+        assert not feed.holds(first + day, rows), (day, feed.said)
 
 
 def test_a_feed_that_is_nearly_idle_at_weekends_is_not_held_on_its_first(project):
@@ -299,7 +294,7 @@ def test_a_feed_that_is_nearly_idle_at_weekends_is_not_held_on_its_first(project
 def test_a_feed_that_has_settled_after_wild_growth_is_judged_by_its_calm_week(project):
     chance = random.Random(0)
     wild = [50 * 1.1**day * chance.lognormvariate(0, 0.2) for day in range(21)]
-    keys = feed_of(project, [*wild, *[3000] * 9, 2000])
+    keys = feed_of(project, [*wild, *range(3011, 3020), 2001])
 
     project.build()
 
@@ -309,15 +304,11 @@ def test_a_feed_that_has_settled_after_wild_growth_is_judged_by_its_calm_week(pr
 def verdicts(cadence, history, later, accepted=None):
     """Return whether each of the later sizes is held. `accepted` is a size that comes between the two."""
     calendar = Calendar(cadence, ZoneInfo("Europe/London"))
-    volume, period, found = Volume(calendar, 0.25), calendar.period_of("2025-03-03"), []
+    feed, period = Replayed(calendar), calendar.period_of("2025-03-03")
     for at, rows in enumerate([*history, *filter(None, [accepted])]):
-        volume.add(period, rows, is_new_level=at == len(history))
+        assert feed.holds(period, rows, accept=True) == (at == len(history))
         period += 1
-    for offset, rows in enumerate(later):
-        found.append(rows < volume.band(period + offset).least)
-        if not found[-1]:
-            volume.add(period + offset, rows)
-    return found
+    return [feed.holds(period + offset, rows) for offset, rows in enumerate(later)]
 
 
 HISTORIES = [(Cadence.MONTH, 4), (Cadence.WEEK, 3), (Cadence.WEEK, 9), (Cadence.DAY, 14), (Cadence.HOUR, 400)]

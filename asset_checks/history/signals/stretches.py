@@ -1,0 +1,170 @@
+"""An empty stretch of an axis, where earlier partitions have rows: at its start, at its end, or inside."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Collection
+from itertools import pairwise
+from statistics import median_low
+from typing import NamedTuple
+
+from asset_checks.history.observation import Observation, Past, alike, recent, taught
+from asset_checks.history.signals.places import place
+from asset_checks.history.signals.signal import Basis, Finding, Signal, probably_missing
+from asset_checks.history.sketch import Axis, Kind, Scale
+from fullcount.project.history import HistoryChecks
+
+_UNIT_ROWS, _UNIT_SHARE = 2, 0.01
+_FEWEST = 3  # earlier partitions with the same axis
+_TIMES = (Scale.TIME, Scale.DATE)
+
+
+class Stretch(NamedTuple):
+    low: float
+    high: float
+    rows: int = 0  # that it has all the same
+
+
+class _Stretches(Signal):
+    basis, floor = Basis.PLACE, 0.25
+
+    def is_wanted(self, settings: HistoryChecks) -> bool:
+        return settings.gaps
+
+    def subjects(self, now: Observation) -> Collection[str]:
+        return now.sketch.axes
+
+    @abstractmethod
+    def stretch(self, now: Observation, past: Past, column: str) -> Stretch | None: ...
+
+    @abstractmethod
+    def words(self, now: Observation, past: Past, column: str, stretch: Stretch) -> str: ...
+
+    def size(self, now: Observation, past: Past, subject: str) -> float | None:
+        missing = self._missing(now, past, subject)
+        return None if missing is None else missing / (_UNIT_ROWS + _UNIT_SHARE * now.rows)
+
+    def finding(self, now: Observation, past: Past, subject: str) -> Finding | None:
+        stretch, missing = self.stretch(now, past, subject), self._missing(now, past, subject)
+        assert stretch and missing
+        if _has_moved(now, past, subject, stretch, missing):
+            return None
+        return Finding(f"{self.words(now, past, subject, stretch)} {probably_missing(missing)}", missing)
+
+    def _missing(self, now: Observation, past: Past, column: str) -> float | None:
+        if not (stretch := self.stretch(now, past, column)):
+            return None
+        usual = _shares(now, now.once(recent, past), column, stretch)
+        if len(usual) < _FEWEST:
+            return None
+        if not (share := _without_largest(usual)):
+            return 0
+        # Weekends and nights keep other hours.
+        if not (same := _shares(now, now.once(alike, past), column, stretch)):
+            return None
+        accepted = _shares(
+            now, [other for other in now.once(taught, past) if self.name in other.taught], column, stretch
+        )
+        share = min([share, 1.5 * _without_largest(same), *accepted, 0.9])
+        return max(share / (1 - share) * (now.sketch.axes[column].rows - stretch.rows) - stretch.rows, 0)
+
+
+class Start(_Stretches):
+    name, share = "start", 0.05
+
+    def stretch(self, now: Observation, past: Past, column: str) -> Stretch:
+        return Stretch(-math.inf, now.sketch.axes[column].knots[0])
+
+    def words(self, now: Observation, past: Past, column: str, stretch: Stretch) -> str:
+        scale, usual = now.sketch.axes[column].scale, median_low(axis.knots[0] for axis, _ in _usual(now, past, column))
+        return (
+            f"No rows have {column} before {place(now, scale, stretch.high)}, "
+            f"where recent partitions start at {place(now, scale, usual)}."
+        )
+
+
+class End(_Stretches):
+    name, share = "end", 0.3
+
+    def subjects(self, now: Observation) -> Collection[str]:
+        """Where a running number ends only repeats the count."""
+        looks = now.sketch.looks
+        return [name for name in now.sketch.axes if name not in looks or looks[name].kind != Kind.COUNTER]
+
+    def stretch(self, now: Observation, past: Past, column: str) -> Stretch:
+        return Stretch(now.sketch.axes[column].knots[-1], math.inf)
+
+    def words(self, now: Observation, past: Past, column: str, stretch: Stretch) -> str:
+        usual = median_low(axis.knots[-1] - longer for axis, longer in _usual(now, past, column))
+        scale = now.sketch.axes[column].scale
+        return (
+            f"No rows have {column} after {place(now, scale, stretch.low)}, "
+            f"where recent partitions run to {place(now, scale, usual)}."
+        )
+
+
+class Hole(_Stretches):
+    name, share, learns_size = "hole", 0.3, True
+
+    def stretch(self, now: Observation, past: Past, column: str) -> Stretch | None:
+        """Return the gap in which two earlier partitions have most rows."""
+        _, knots, before, on, gaps = axis = now.sketch.axes[column]
+        guides = _axes(now, [*past[-1:], *now.once(alike, past)[-1:]], column)
+        if not (gaps and guides) or (0 < abs(now.seconds - past[-1].seconds) <= 3600 and now.seconds % 86_400):
+            return None
+        stretches = [Stretch(knots[at], knots[at + 1], before[at + 1] - before[at] - on[at]) for at in gaps]
+        if axis.scale == Scale.TEXT:  # a knot may fall just beside the hole
+            stretches = [Stretch(a.low, b.high, a.rows + b.rows) for a, b in pairwise(stretches)] or stretches
+        return max(
+            stretches,
+            key=lambda one: (
+                min(guide.rows_between(one.low, one.high) / guide.rows for guide, _ in guides) - one.rows / axis.rows
+            ),
+        )
+
+    def words(self, now: Observation, past: Past, column: str, stretch: Stretch) -> str:
+        low, high = (place(now, now.sketch.axes[column].scale, value) for value in stretch[:2])
+        some = "Few" if stretch.rows else "No"
+        return f"{some} rows have {column} between {low} and {high}, unlike in recent partitions."
+
+
+def _axes(now: Observation, others: Past, column: str) -> list[tuple[Axis, int]]:
+    """Return their axes, each with the seconds by which its period is longer than this one."""
+    scale = now.sketch.axes[column].scale
+    return [
+        (axis, other.seconds - now.seconds if scale in _TIMES else 0)
+        for other in others
+        if (axis := other.sketch.axes.get(column)) and axis.scale == scale
+    ]
+
+
+def _usual(now: Observation, past: Past, column: str) -> list[tuple[Axis, int]]:
+    return _axes(now, now.once(alike, past), column)
+
+
+def _shares(now: Observation, others: Past, column: str, stretch: Stretch) -> list[float]:
+    low, high, _ = stretch
+    return [
+        axis.rows_between(low + longer if high == math.inf and longer > 0 else low, high) / axis.rows
+        for axis, longer in _axes(now, others, column)
+    ]
+
+
+def _without_largest(shares: list[float]) -> float:
+    return (sum(shares) - max(shares)) / (len(shares) - 1) if len(shares) > 1 else shares[0]
+
+
+def _has_moved(now: Observation, past: Past, column: str, stretch: Stretch, missing: float) -> bool:
+    """Say whether the rows are elsewhere on the axis, as after a change of clocks or of opening hours."""
+    axis, earlier = now.sketch.axes[column], [other for other, _ in _usual(now, past, column)]
+    first, last = min(other.knots[0] for other in earlier), max(other.knots[-1] for other in earlier)
+    if stretch.high == math.inf and first - axis.knots[0] > (last - stretch.low) / 2:
+        return True
+    if stretch.low == -math.inf and axis.knots[-1] - last > (stretch.high - first) / 2:
+        return True
+    newest = earlier[-1]
+    empty = [(newest.knots[at], newest.knots[at + 1]) for at in newest.gaps if newest.scale != Scale.TEXT]
+    for low, high in [(-math.inf, first), (last, math.inf), *empty]:
+        usual = max(other.rows_between(low, high) / other.rows for other in earlier) * axis.rows
+        if axis.rows_between(low, high) - usual > missing / 2 and usual < missing / 4:
+            return True
+    return False
