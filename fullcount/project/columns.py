@@ -48,6 +48,12 @@ def folded(label: str) -> str:
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", label).casefold())
 
 
+@lru_cache(maxsize=16_384)
+def spaced(label: str) -> str:
+    """Return the form in which two labels that fold alike are told apart."""
+    return " ".join(unicodedata.normalize("NFC", label).replace("\ufeff", "").split())
+
+
 class Column(Section):
     type: ColumnType
     description: str = ""
@@ -136,16 +142,19 @@ class Tabular(Section):
     @model_validator(mode="after")
     def _columns_are_distinct(self) -> Self:
         owners: dict[str, str] = {}
+        names: dict[str, str] = {}
         for name, column in self.columns.items():
             if name == PARTITION_COLUMN:
                 raise Mistake(f"fullcount adds `{name}` itself. Remove it.", "columns", name)
             for label in (name, *column.aliases):
-                if owners.setdefault(folded(label), name) != name:
-                    raise Mistake(
-                        f"`{label}` would also match the column `{owners[folded(label)]}`, "
-                        "because case and spacing are ignored. Rename one of them.",
-                        *("columns", name),
-                    )
+                if (owner := owners.setdefault(spaced(label), name)) != name:
+                    raise Mistake(f"`{label}` would also match the column `{owner}`. Remove one.", "columns", name)
+            if (twin := names.setdefault(name.lower(), name)) != name:
+                raise Mistake(
+                    f"SQL ignores case, so `{name}` would also match the column `{twin}`. "
+                    f"Give it another name, with `aliases: [{name}]`.",
+                    *("columns", name),
+                )
         if self.date_column and not self.pandera_model:
             self.require_columns("date_column", (self.date_column,))
         dated = self.columns.get(self.date_column or "")

@@ -1,17 +1,33 @@
-"""A computed table's columns under the names that its declarations give them."""
+"""Which declared column a label stands for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from fullcount.project.columns import Tabular, folded
+from fullcount.project.columns import Column, Tabular, folded, spaced
+
+
+class Owners:
+    """Case, spacing, `_` and `-` make no difference, except between labels that differ in nothing else."""
+
+    def __init__(self, columns: Mapping[str, Column], more: Sequence[str] = ()) -> None:
+        labels = {name: name for name in more}
+        labels |= {label: name for name, column in columns.items() for label in (name, *column.aliases)}
+        self.exact = {spaced(label): name for label, name in labels.items()}
+        self.folded: dict[str, str | None] = {}
+        for label, name in labels.items():
+            key = folded(label)
+            self.folded[key] = name if self.folded.get(key, name) == name else None
+
+    def of(self, label: str) -> str | None:
+        return self.folded.get(folded(label)) or self.exact.get(spaced(label))
 
 
 def as_declared(labels: Sequence[str], declared: Tabular) -> list[str]:
     """Match as a file's labels are matched. DuckDB keeps the case of the input's column, not that of the query."""
-    names = {folded(name): name for name in declared.key}
-    names |= {folded(label): name for name, column in declared.columns.items() for label in (name, *column.aliases)}
+    owners = Owners(declared.columns, declared.key)
+    names = set(owners.exact.values())
     spelled = list(labels)
     for position, label in enumerate(labels):
-        name = names.get(folded(label), label)
-        if name not in spelled and label not in names.values():
+        name = owners.of(label) or label
+        if name not in spelled and label not in names:
             spelled[position] = name
     return spelled

@@ -10,10 +10,12 @@ from fullcount.errors import UsageError
 from fullcount_cli.output import START, say
 
 if TYPE_CHECKING:
+    from fullcount.project.reading import Reading
     from fullcount.sources.inference.proposal import Proposal
+    from fullcount.sources.readers.rows import Tally
 
 PANEL = START
-_MOST_PROBLEMS = 10
+_MOST_PROBLEMS, _MOST_EXAMPLES = 10, 12
 
 
 def command(
@@ -24,13 +26,16 @@ def command(
         str | None, typer.Option(metavar="PATTERN", help="The files to take inside FOLDER. Default: worked out.")
     ] = None,
     encoding: Annotated[str | None, typer.Option(help="Of text files. Default: detected.")] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="SETTING=VALUE", help="How the files are read, like header_line=0. Repeatable."),
+    ] = None,
 ) -> None:
     """Write a project for the files in a folder: their names, cadence, columns and types are worked out."""
     from pydantic import ValidationError
 
     from fullcount.project.file_pattern import escaped
     from fullcount.project.loader import FILE_NAME
-    from fullcount.project.reading import Reading
     from fullcount.project.settings import Settings
     from fullcount.sources.inference.project_file import project_text
     from fullcount.sources.inference.proposal import propose
@@ -43,11 +48,12 @@ def command(
         raise UsageError(f"{project} already has a {FILE_NAME}, which init never replaces. Name another folder.")
     try:
         Settings.model_validate({"name": name, "feeds": {name: {"files": "*", "columns": {"any": "text"}}}})
-        Reading(encoding=encoding or "utf-8")
+        given = _given(settings or [], encoding)
     except ValidationError as error:
-        raise UsageError(str(error.errors()[0]["ctx"]["error"])) from None
+        first = error.errors()[0]
+        raise UsageError(str(first.get("ctx", {}).get("error") or f"`{first['loc'][0]}`: {first['msg']}.")) from None
 
-    proposal = propose(folder, name, now, files, encoding)
+    proposal = propose(folder, name, now, files, given)
     # Files inside the project move with it.
     location = escaped(str(folder.relative_to(root) if folder.is_relative_to(root) else folder))
     location = "" if location == "." else re.sub("^~", "?", location.rstrip("/") + "/")
@@ -57,6 +63,39 @@ def command(
         stream.write(text)
     _report(proposal, name, project / FILE_NAME)
     say(f"\nNext: cd {shlex.quote(str(project))} && fullcount run")
+
+
+def _given(settings: list[str], encoding: str | None) -> "Reading":
+    import yaml
+
+    from fullcount.project.document import Document
+    from fullcount.project.reading import Reading
+
+    given: dict[str, object] = {"encoding": encoding} if encoding else {}
+    for setting in settings:
+        key, _, value = setting.partition("=")
+        if not value:
+            raise UsageError(f"`--set {setting}` has no value. Write it like `--set header_line=0`.")
+        try:
+            given[key] = Document(value).value if value[0] in "[{" and value != "{rows}" else value
+        except yaml.YAMLError:
+            given[key] = value
+    return Reading.model_validate(given)
+
+
+def _show_skipped(skipped: "Tally") -> None:
+    from fullcount.wording import counted, quoted
+
+    if skipped.examples:
+        say("\nNot loaded:")
+    for reason, examples in skipped.examples.items():
+        say(f"  {reason}: {counted(skipped.skipped[reason], 'line')}" if skipped.skipped[reason] else f"  {reason}:")
+        # Lines that differ only in their figures are shown once.
+        distinct = [*{re.sub(r"[\d.,]+", "", text): (where, text) for where, text in examples[::-1]}.values()][::-1]
+        for where, text in distinct[:_MOST_EXAMPLES]:
+            say(f"    {where}: {quoted(text, 80)}")
+        if len(distinct) > _MOST_EXAMPLES:
+            say(f"    and {len(distinct) - _MOST_EXAMPLES:,} more with other words")
 
 
 def _report(proposal: "Proposal", name: str, file: Path) -> None:
@@ -71,6 +110,7 @@ def _report(proposal: "Proposal", name: str, file: Path) -> None:
     for column, choice in proposal.columns.items():
         if choice.question:
             say(f"The column {column} {choice.question}")
+    _show_skipped(proposal.skipped)
     if proposal.problems:
         say(f"\nSomething is wrong with {counted(len(proposal.problems), 'file')}:")
         for path in sorted(proposal.problems)[:_MOST_PROBLEMS]:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from fullcount.project.columns import NUMBER_TYPES, TIME_TYPES, Column, ColumnType
-from fullcount.project.reading import DateOrder
+from fullcount.project.reading import DateOrder, Reading
 from fullcount.sources.inference.evidence import DATE, FLOAT, KINDS, OPTIONS, Evidence
 from fullcount.sources.inference.labels import mentions, word_list, words_of
 from fullcount.sources.inference.stated_dates import NEAR_DAYS
@@ -22,6 +22,10 @@ _MEASURE_WORDS = word_list("""
     price amount cost rate ratio share percent percentage pct % avg average mean temp temperature weight lat latitude
     lon longitude preis betrag prix montant taux precio importe tasa preco prezzo
 """)
+_BIRTH_WORDS = word_list("""
+    birth birthdate birthday born dob geburt geburtsdatum geburtstag naissance nacimiento nascimento nascita
+""")
+_NAMING_WORDS = word_list("id version ver release revision firmware section chapter clause versao versione")
 _DATE_WORDS = word_list("""
     date day dt data datum fecha dia jour dato tanggal tarih ymd yyyymmdd 日付 年月日 日期
 """)
@@ -39,6 +43,11 @@ class Choice:
     def give_up(self, remark: str) -> None:
         self.column = self.column.but(type=ColumnType.TEXT, format=(), unit=())
         self.remarks.append(remark)
+
+    def ask_for_century(self) -> None:
+        advice = f"make it {_a(self)} with a `last_year`, the latest year that it can mean"
+        self.question = f"has years of two digits that may lie in either century, so it is text. Please {advice}."
+        self.give_up(f"ambiguous: {advice}")
 
 
 def odd_files_allowed(files: int) -> int:
@@ -58,13 +67,16 @@ def choose_type(label: str, evidence: Sequence[Evidence], given_up: set[Column],
         return Choice(TEXT, evidence)
     kind = fitting[0]
     if kind.type not in NUMBER_TYPES:
-        return Choice(kind, evidence)
+        choice = Choice(kind, evidence)
+        if mentions(label, _BIRTH_WORDS) and any(one.short_year for one in filled):
+            choice.ask_for_century()
+        return choice
     if DATE in fitting and not any(misfits[DATE]) and mentions(label, _DATE_WORDS):
         return Choice(DATE, evidence)
-    if code := next((one.code for one in filled if one.code), None):
+    if code := _not_written_back(label, filled):
         return Choice(TEXT, evidence, [f"as a number, {quoted(code)} would change"])
-    if mentions(label, CODE_WORDS) or (kind is FLOAT and words_of(label)[-1:] == ["id"]):
-        return Choice(TEXT, evidence, ["a code, which may have leading zeros"])
+    if mentions(label, CODE_WORDS) or (kind is FLOAT and _NAMING_WORDS.intersection(words_of(label)[-1:])):
+        return Choice(TEXT, evidence, ["a code, whose zeros matter"])
     if len(units := set().union(*(one.units for one in filled))) > 1:
         return Choice(TEXT, evidence, [f"amounts in {' and '.join(sorted(units))}"])
     is_written_with_fractions = sum(one.has_fraction for one in filled) * 2 > len(filled)
@@ -72,6 +84,20 @@ def choose_type(label: str, evidence: Sequence[Evidence], given_up: set[Column],
         (FLOAT if is_written_with_fractions or mentions(label, _MEASURE_WORDS) else kind).but(unit=tuple(units)),
         evidence,
     )
+
+
+def _not_written_back(label: str, evidence: Sequence[Evidence]) -> str | None:
+    """Return a value whose spelling means more than its number: 007, 1E2 among codes, or 1.10 beside 1.1 or 1.9."""
+    codes = [one.code for one in evidence]
+    if mentions(label, _MEASURE_WORDS):
+        return next(filter(None, codes), None)
+    if not any(one.is_real for one in evidence):
+        codes += [one.bare_exponent for one in evidence]
+    if all(one.versions is not None for one in evidence):
+        versions = sorted(text.split(".") for one in evidence for text in one.versions or () if "." in text)
+        majors = {major for major, minor in versions if len(minor) == 1 and minor != "0"}
+        codes += [f"{a}.{b}" for a, b in versions if a in majors and len(b) > 1 and b[-1] == "0"]
+    return next(filter(None, codes), None)
 
 
 def _fits(kind: Column, misfits: list[str | None]) -> bool:
@@ -82,8 +108,10 @@ def _fits(kind: Column, misfits: list[str | None]) -> bool:
     return kind.type not in NUMBER_TYPES or not any(sign.isdigit() for value in values for sign in value)
 
 
-def settle(setting: str, choices: Sequence[Choice]) -> str | None:
+def settle(setting: str, choices: Sequence[Choice], given: Reading) -> str | None:
     """Return the decimal mark or date order that the folder proves. Columns that stay ambiguous become text."""
+    if option := getattr(given, setting):
+        return str(option)
     types = NUMBER_TYPES if setting == "decimal_mark" else TIME_TYPES
     concerned = [choice for choice in choices if choice.column.type in types]
     evidence = [one for choice in concerned for one in choice.evidence]

@@ -8,17 +8,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fullcount.project.reading import Reading
-from fullcount.sources.inference.samples import FIGURE, Sample
+from fullcount.sources.inference.samples import Sample, form_of
 from fullcount.sources.readers.containers import contents
-from fullcount.sources.readers.dialect import Dialect
-from fullcount.sources.readers.last_row import FOOTNOTE, TOTAL_LABEL
+from fullcount.sources.readers.dialect import plain_blocks
+from fullcount.sources.readers.kinds import FIGURES, Row, has_digit, is_prose, kind_of
 from fullcount.sources.readers.margins import bare_label
+from fullcount.sources.readers.odd_rows import FOOTNOTE
 from fullcount.sources.readers.preview import preview
 from fullcount.sources.readers.rows import Tally
+from fullcount.sources.readers.sum_rows import TOTAL_LABEL
 from fullcount.sources.readers.text import text_blocks
 
 _LAST_LINES = 60
-_PROSE = re.compile(r"[*#©†※(\[_=]|--|\d\)|注|出典|資料|[^:\uff1a\d]{1,30}[:\uff1a]|\S+( \S+){5}|\S+( \S+){4}\.$")
+_PROSE = re.compile(r"[*#©†※(\[_=¹²³]|--|\d\)|注|出典|資料|[^:\uff1a\d]{1,30}[:\uff1a]|(?s:\S+( \S+){4,}[.!]$)")
 _TRAILER = re.compile(r"(?i)(trailer|trl|footer|eof|end|t|z)\b|.*\b(count|rows?|records?|lines|zeilen|lignes)\b")
 _SURE_TRAILER = re.compile(r"(?i)trailer|trl|footer|eof")
 
@@ -27,79 +29,84 @@ class Footer(NamedTuple):
     total: str | None = None  # its label
     notes: Sequence[str] = ()  # those that must be declared; the reader lets plain text follow a footnote
     trailer: str | None = None  # the last note, if it states the number of rows
-    last_label: str | None = None  # of the last row that is taken for data; empty if it starts with a figure
+    is_sure: bool = False  # the notes could not be rows, nor a line that was cut
+    last_row: Row = ()  # of those that are taken for data
 
 
 def footer_of(file: Path, sample: Sample, reading: Reading) -> Footer:
-    table, width = sample.table, len(sample.labels)
-    if table.format in ("json", "parquet"):
+    if sample.table.format in ("json", "parquet") or reading.table_until:
         return Footer()
     last, lines = _last_rows(file, sample, reading)
     filled = [[cell.strip() for cell in row if cell.strip()] for row in last]
     start = len(last)
-    while start > 1 and (_is_sparse(last[start - 1], filled[start - 1], width) or _is_trailer(filled[start - 1])):
+    while start > 1 and _may_be_note(last[start - 1], filled[start - 1], sample):
         start -= 1
     total = None
-    if start < len(last) and width > 1 and _ends_with_its_count(filled, lines):
+    if start < len(last) and len(sample.labels) > 1 and _ends_with_its_count(filled, lines):
         return Footer(trailer="{rows}")
     if start > 1 and _is_total(filled[start - 1], sample):
-        total = filled[start - 1][0]
+        total = filled[start - 1][0].rstrip("*†")
     else:  # a row with few values is data, until something sets it apart
-        start = next((at for at in range(start, len(last)) if _opens_notes(filled[at], sample)), len(last))
-    notes = [cells for cells in filled[start:] if cells]
+        has_count = start < len(last) and _trailer(" ".join(filled[-1]), lines - 1)
+        end = len(last) - bool(has_count)
+        start = next((at for at in range(start, end) if _opens_notes(last[at], sample)), end)
+    notes = [row for row in last[start:] if any(map(str.strip, row))]
     rows = lines - (len(last) - start) - bool(total) - sum(not cells for cells in filled[:start])
-    texts = [(table.separator or " ").join(cells) for cells in notes]
+    texts = [(sample.separator or " ").join(cells).replace("\x1f", " ") for cells in filled[start:] if cells]
     trailer = _trailer(texts[-1], rows) if texts else None
-    needed = [
-        text for at, text in enumerate(texts) if at in (0, len(texts) - 1 if trailer else 0) or len(notes[at]) > 1
-    ]
-    last_label = next((cells[0] for cells in reversed(filled[:start]) if cells), None)
-    return Footer(total, needed, trailer, last_label and ("" if FIGURE.fullmatch(last_label) else last_label))
+    is_single = [sum(bool(cell.strip()) for cell in row) == 1 < len(sample.labels) for row in notes]
+    needed = [text for at, text in enumerate(texts) if at in (0, len(texts) - 1 if trailer else 0) or not is_single[at]]
+    is_sure = bool(notes) and bool(total or _is_marked(notes[0], sample) or len(texts[0].split()) > 4)
+    data = [row for row, cells in zip(last[: start - bool(total)], filled, strict=False) if cells]
+    return Footer(total, needed, trailer, is_sure, data[-1] if data else ())
 
 
 def footer_settings(footers: Sequence[Footer]) -> dict[str, Any]:
-    """A total or trailer that is declared must be in every file, and one cut line must not pass for a footnote."""
-
-    total, trailer = usual([footer.total for footer in footers]), usual([footer.trailer for footer in footers])
-    noted = [notes for footer in footers if (notes := footer.notes[: -1 if trailer and footer.trailer else None])]
+    """A trailer that is declared must be in every file. Lines that may be rows are notes only if they recur."""
+    trailers = Counter(footer.trailer for footer in footers)
+    trailer = next((text for text, files in trailers.items() if files * 2 > len(footers)), None)
     alike: dict[str, list[str]] = {}
-    for note in (note for notes in noted for note in notes) if len(noted) >= min(2, len(footers)) else ():
-        alike.setdefault(" ".join(re.sub(r"\d+", "0", note).split()[:2]), []).append(note)
-    footnotes = sorted(set(map(_beginning, alike.values())))
-    settings = {"total_row": total, "trailer": trailer, "footnotes": footnotes}
+    sure = set()
+    for footer in footers:
+        for note in footer.notes[: -1 if trailer and footer.trailer else None]:
+            alike.setdefault(opening := " ".join(form_of(note).split()[:2]), []).append(note)
+            sure |= {opening} if footer.is_sure else set()
+    footnotes = sorted({_beginning(notes) for opening, notes in alike.items() if opening in sure or len(notes) > 1})
+    totals = {bare_label(footer.total): footer.total for footer in footers if footer.total}
+    total_row = {"label": sorted(totals.values()), "required": False} if totals else None
+    settings = {"total_row": total_row, "trailer": trailer, "footnotes": footnotes}
     return {setting: value for setting, value in settings.items() if value}
-
-
-def usual(texts: Sequence[str | None]) -> str | None:
-    """Return what more than half of the files have."""
-    return next((text for text, files in Counter(texts).items() if files * 2 > len(texts)), None)
 
 
 def _last_rows(file: Path, sample: Sample, reading: Reading) -> tuple[list[list[str]], int]:
     """Return the last rows below the header, and how many there are in all."""
     table = sample.table
-    if table.format == "excel" and not table.is_whole:
-        table = next(whole for whole in preview(file, reading, None) if whole.name == table.name)
-    if table.is_whole:
+    if table.sheet and not table.is_whole:
+        table = next(one for one in preview(file, reading.but(sheets=(table.sheet,)), None) if one.name == table.name)
+    if table.is_whole or not table.dialect:
         rows = table.rows[sample.last_above + 1 :]
         return rows[-_LAST_LINES:], len(rows)
     last: deque[bytes] = deque(maxlen=_LAST_LINES)
     count = 0
-    for name, stream, _ in contents(file, reading, Tally()):
-        for block, ends in text_blocks(stream, name, reading.encoding, Tally()) if name == table.name else ():
+    for name, stream, _ in contents(file, reading, tally := Tally()):
+        blocks = plain_blocks(text_blocks(stream, name, reading.encoding, tally), name, reading, tally)
+        for block, ends in blocks if name == table.name else ():
             last.extend(block[:-1].rsplit(b"\n", _LAST_LINES))
             count += len(ends)
     if b"".join(last).count(b'"') % 2 or any(line.count(b'"') % 2 for line in list(last)[-1:]):
         return [], 0  # the last value spans lines, and its end is no note
-    return [*map(Dialect(table.separator or ",", '"').cells, last)], count - sample.header_line - sample.has_units_row
+    return [*map(table.dialect.cells, last)], count - table.lines[sample.last_above + 1] + 1
 
 
-def _is_sparse(row: list[str], filled: list[str], width: int) -> bool:
-    return not filled or len(row) < width or len(filled) == 1 < width
-
-
-def _is_trailer(filled: list[str]) -> bool:
-    return bool(filled and _SURE_TRAILER.fullmatch(filled[0]))
+def _may_be_note(row: Row, filled: list[str], sample: Sample) -> bool:
+    width = len(sample.labels)
+    if not filled or _SURE_TRAILER.fullmatch(filled[0]) or len(filled) == 1 < width:
+        return True
+    is_sparse = len(row) < width or (is_prose(row) and not all(map(is_prose, sample.profile.rows))) or width == 1
+    is_named = len(filled) == 2 < width and bool(_PROSE.match(filled[0]))
+    return (is_sparse or is_named or bool(FOOTNOTE.match(filled[0]))) and (
+        not sample.profile.fits(row) or _is_marked(row, sample)
+    )
 
 
 def _ends_with_its_count(filled: list[list[str]], lines: int) -> bool:
@@ -109,15 +116,27 @@ def _ends_with_its_count(filled: list[list[str]], lines: int) -> bool:
 
 def _is_total(filled: list[str], sample: Sample) -> bool:
     """Where Total is one category among others, it recurs."""
-    is_labelled = len(filled) > 1 and TOTAL_LABEL.fullmatch(bare_label(filled[0]))
+    is_labelled = len(filled) > 1 and TOTAL_LABEL.fullmatch(bare_label(filled[0])) and has_digit("".join(filled))
     return bool(is_labelled) and sum(filled[0] in row for row in sample.rows) < 2
 
 
-def _opens_notes(filled: list[str], sample: Sample) -> bool:
-    if not filled:
+def _opens_notes(row: Row, sample: Sample) -> bool:
+    return (not any(map(str.strip, row)) and len(sample.labels) > 1) or _is_marked(row, sample)
+
+
+def _is_marked(row: Row, sample: Sample) -> bool:
+    """Say whether a line reads like a note, and unlike the rows."""
+    at, text = next(((at, cell.strip()) for at, cell in enumerate(row) if cell.strip()), (0, ""))
+    if FOOTNOTE.match(text) or _SURE_TRAILER.fullmatch(text):
         return True
-    is_prose = _PROSE.match(filled[0]) and not any(_PROSE.match(row[0]) for row in sample.rows if all(row[:2]))
-    return bool(is_prose or FOOTNOTE.match(filled[0]) or _TRAILER.match(filled[0]))
+    profile, words = sample.profile, re.split(r"[\s,;|]+", " ".join(row).strip())
+    if sum(kind_of(word) in FIGURES for word in words) >= max(len(profile.figures) / 2, 2):
+        return False  # a row whose separators were lost
+    is_word = len(words) > 2 or (len(sample.labels) > 1 and not has_digit(text))
+    if is_word and at in profile.clashes(row) and profile.is_pure(at):
+        return True
+    above = [cell for cell in profile.columns.get(at, ()) if cell != text]
+    return bool(_PROSE.match(",".join(row).strip(", "))) and not any(map(_PROSE.match, above))
 
 
 def _trailer(text: str, rows: int) -> str | None:

@@ -34,7 +34,7 @@ class Kin:
         self.paths: list[str] = []
         self.add(lead)
         for sample in filter(None, map(self._sample, {*lead[:_TRIES], *lead[-_TRIES:]})):
-            self._layouts.add(frozenset(sample.columns))
+            self._layouts.add(sample.keys)
 
     def add(self, family: Sequence[str]) -> None:
         self.paths += family
@@ -54,10 +54,10 @@ class Kin:
                 is_second = set(_version_words(path)) - self._lead_words
                 return Kinship.COPY if is_second and kinship is not Kinship.STRANGER else kinship
         for sample in filter(None, map(self._sample, family[:_TRIES])):
-            labels = set(sample.columns)
-            if self._layouts and all(likeness(labels, set(layout)) <= 0.6 for layout in self._layouts):
+            labels = sample.keys
+            if self._layouts and all(likeness(labels, layout) <= 0.6 for layout in self._layouts):
                 return Kinship.STRANGER
-            self._layouts.add(frozenset(labels))
+            self._layouts.add(labels)
             return Kinship.PART
         return Kinship.STRANGER
 
@@ -70,7 +70,7 @@ def _version_words(path: str) -> list[str]:
 
 
 def compare(sample: Sample, other: Sample) -> Kinship:
-    if sample.columns.keys() != other.columns.keys():
+    if sample.keys != other.keys or len(sample.labels) != len(other.labels):
         return Kinship.STRANGER
     rows, other_rows = set(sample.rows), set(other.rows)
     if likeness(rows, other_rows) > 0.5 and len(rows) > len(sample.rows) / 2:

@@ -5,7 +5,6 @@ from itertools import pairwise
 from statistics import median_low
 
 from fullcount.errors import UsageError
-from fullcount.project.columns import folded
 from fullcount.sources.inference.delivery import Delivery
 from fullcount.sources.inference.evidence import Evidence
 from fullcount.sources.inference.kinship import Kinship, compare
@@ -19,10 +18,14 @@ _STEADY_FILES, _STEADY_ROWS = 3, 6
 
 def strangers(scans: Sequence[Scan]) -> Findings:
     """A file that has little in common with either neighbour is an error message or another table."""
-    labels = [set(map(folded, scan.labels)) for scan in scans]
+    labels = [scan.keys for scan in scans]
     is_like_next = [likeness(one, other) > 0.4 for one, other in pairwise(labels)]
-    odd = [scan for at, scan in enumerate(scans) if len(scans) > 2 and not any(is_like_next[max(at - 1, 0) : at + 1])]
-    if len(odd) * 2 > len(scans):
+    is_alone = [len(scans) > 2 and not any(is_like_next[max(at - 1, 0) : at + 1]) for at in range(len(scans))]
+    # It may have gone back to one of the feed's layouts, or have only a sheet that the others have beside theirs.
+    layouts = {keys for keys, alone in zip(labels, is_alone, strict=True) if not alone}
+    beside = {keys for scan in scans[-1:] for keys in scan.other_sheets.values() if likeness(keys, scan.keys) <= 0.5}
+    odd = [scan for scan in scans if scan.keys in beside or all(likeness(scan.keys, one) <= 0.8 for one in layouts)]
+    if len(odd) * 2 > len(scans) and not beside:
         raise UsageError(
             f"{listed([scan.path for scan in odd], 3)} have almost no labels in common. "
             "Each file needs a row of labels above its data. If they are several tables, choose one with `--files`."

@@ -3,31 +3,55 @@
 import glob
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
+from typing import Any, Literal, TypeVar
 
 from fullcount.errors import BadInput
 from fullcount.project.columns import folded
 from fullcount.project.reading import Reading
+from fullcount.sources.inference.dialects import has_escapes, unusual_dialect
 from fullcount.sources.inference.encoding import encoding_of
 from fullcount.sources.inference.folder import may_be_table
+from fullcount.sources.inference.json_paths import json_paths
 from fullcount.sources.inference.samples import sample_of, sample_or_none
-from fullcount.sources.readers.preview import text_sample
+from fullcount.sources.readers.preview import first_lines, json_document, text_sample
 from fullcount.sources.readers.rows import Ambiguous
 
-_UNUSUAL_SEPARATORS = "^~#\x01\x1f "
-_TRIES = 3
+Found = TypeVar("Found")
+_TRIES, _DOCUMENTS, _MOST_SLASHED = 3, 7, 20
 
 
-def reading_of(files: Sequence[Path], feed: str, encoding: str | None) -> Reading:
-    reading = Reading()
-    if all(map(_has_many_members, newest := files[-_TRIES:])):
-        reading = reading.but(members=_members(newest[-1], feed))
-    reading = Reading(members=reading.members, encoding=encoding or encoding_of(files, reading))
-    if _have_no_header(newest, reading):
-        return reading.but(header_line=0)
-    dialects = [_unusual_dialect(file, reading) for file in newest]
-    return reading.but(**dialects[0]) if all(dialect == dialects[0] for dialect in dialects) else reading
+def reading_of(files: Sequence[Path], feed: str, given: Reading) -> Reading:
+    """`given` has the settings that the user has stated."""
+
+    def but(**found: Any) -> Reading:
+        return reading.but(**{key: value for key, value in found.items() if key not in given.model_fields_set})
+
+    reading, newest = given, files[-_TRIES:]
+    if not given.members and all(map(_has_many_members, newest)):
+        reading = but(members=_members(newest[-1], feed))
+    if "encoding" not in given.model_fields_set:
+        reading = but(encoding=encoding_of(files, reading))
+    if documents := [*_of_each(files[-_DOCUMENTS:], lambda file: json_document(file, reading))]:
+        return but(**json_paths(documents, feed, reading))
+    dialects = [unusual_dialect(lines, reading) for lines in _of_each(newest, lambda file: first_lines(file, reading))]
+    reading = but(**next((one for one in dialects if one and 2 * dialects.count(one) > len(dialects)), {}))
+    slashed = _of_each(
+        files, lambda file: b"\\" in (text_sample(file, reading=reading) or b"") and first_lines(file, reading)
+    )
+    if not reading.widths and any(has_escapes(lines, reading) for lines in islice(slashed, _MOST_SLASHED)):
+        reading = but(escape="backslash")
+    return but(header_line=0) if _have_no_header(newest, reading) else reading
+
+
+def _of_each(files: Sequence[Path], look: Callable[[Path], Found | Literal[False] | None]) -> Iterator[Found]:
+    for file in files:
+        with suppress(BadInput, OSError):
+            if found := look(file):
+                yield found
 
 
 def _has_many_members(file: Path) -> bool:
@@ -47,7 +71,7 @@ def _have_no_header(files: Sequence[Path], reading: Reading) -> bool:
         except (BadInput, OSError) as error:
             is_data = isinstance(error, Ambiguous) and error.setting == "header_line"
             bare = sample_or_none(file, reading.but(header_line=0)) if is_data else None
-            if bare and len(bare.table.rows[0]) == len(bare.table.rows[len(bare.table.rows) // 2]):
+            if bare and bare.rows and len(bare.table.rows[0]) == len(bare.table.rows[len(bare.table.rows) // 2]):
                 firsts.add(bare.rows[0])
     return len(firsts) == len(files) > 1
 
@@ -65,22 +89,3 @@ def _members(file: Path, feed: str) -> tuple[str, ...]:
     lead = max(layouts, key=lambda name: (folded(feed) in folded(name), sizes[name]), default=None)
     wanted = [name for name in layouts if lead and layouts[name] == layouts[lead]]
     return tuple(sorted({re.sub(r"\d+([-_.]\d+)*", "*", glob.escape(name)) for name in wanted}))
-
-
-def _unusual_dialect(file: Path, reading: Reading) -> dict[str, str]:
-    """Return the separator or quote, where the reader would not find it by itself."""
-    plain = sample_or_none(file, reading.but(quote="none"))
-    if not plain or not plain.table.separator or not plain.rows:
-        return {}
-    if len(plain.labels) > 1:
-        if all(len(label) > 2 and label[0] == label[-1] == "'" for label in plain.labels):
-            return {"quote": "'"}
-        rows = plain.table.rows[plain.last_above :]
-        is_even = len({len(row) for row in rows if row}) == 1
-        has_loose_quote = any(re.match(r'"([^"]|"")*+"[^"]', cell.strip()) for row in rows for cell in row)
-        return {"quote": "none"} if is_even and has_loose_quote else {}
-    for sign in _UNUSUAL_SEPARATORS:
-        counts = {line.count(sign) for line in (plain.labels[0], *(row[0] for row in plain.rows))}
-        if len(counts) == 1 and min(counts) > (sign == " "):
-            return {"separator": sign}
-    return {}

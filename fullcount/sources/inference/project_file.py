@@ -19,6 +19,15 @@ _COMMENTS = {
     "members": "what is read from each archive",
     "separator": "",
     "quote": "",
+    "escape": "",
+    "widths": "",
+    "sheets": "the others hold other tables",
+    "rows_at": "",
+    "count_at": "the number of rows is checked against it",
+    "min_columns": "a file with fewer of these columns is another table",
+    "table_from": "",
+    "table_until": "",
+    "skip_rows": "the first cells of rows that are not data",
     "header_line": "0 means no header: name such columns like  price: {type: float, aliases: [column_3]}",
     "units_row": "the row below the labels is not data",
     "short_rows": "rows leave out their last fields when those are empty",
@@ -53,7 +62,7 @@ def project_text(proposal: Proposal, project: str, feed: str, location: str, now
         *_schedule(delivery, now),
         *(
             _line(f"{setting}: {_value(proposal.settings[setting])}", comment)
-            for setting, comment in _COMMENTS.items()
+            for setting, comment in (_COMMENTS | {key: _COMMENTS.get(key, "") for key in proposal.settings}).items()
             if setting in proposal.settings
         ),
         "columns:",

@@ -20,18 +20,17 @@ class Renames:
     def __init__(self, scans: Sequence[Scan], sample: Callable[[str], Sample | None]) -> None:
         """`scans` are in order of time."""
         self._files: dict[str, set[int]] = {}
+        self._own_days: Counter[str] = Counter()  # files in which the column has the day of the file's name
         for at, scan in enumerate(scans):
+            self._own_days.update(label for label in scan.labels if scan.evidence[label].is_own_day)
             for label in scan.labels:
-                self._files.setdefault(folded(label), set()).add(at)
-        spellings = Counter(label for scan in reversed(scans) for label in scan.labels)
-        self._labels = {folded(label): label for label, _ in reversed(spellings.most_common())}
-        self._groups = {name: [name] for name in self._labels}
-        self.doubts: dict[str, str] = {}  # by folded label: the earlier label that it may replace
-        spelled_alike: dict[str, str] = {}
-        for name, label in self._labels.items():
-            self._join(
-                spelled_alike.setdefault(re.sub(r"[/\\.,:;()\[\]'\"?*]", "", unaccented(folded(label))), name), name
-            )
+                self._files.setdefault(label, set()).add(at)
+        self._groups = {label: [label] for label in self._files}
+        self.doubts: dict[str, str] = {}  # by label: the earlier label that it may replace
+        for spelling in (folded, _unpunctuated):
+            alike: dict[str, str] = {}
+            for label in self._files:
+                self._join(alike.setdefault(spelling(label), label), label)
         for earlier, later in pairwise(scans):
             gone, new = self._only_in(earlier, later), self._only_in(later, earlier)
             is_comparable = gone and new and len(gone) + len(new) <= 2 * _MOST_CHANGED
@@ -39,31 +38,31 @@ class Renames:
                 self._compare(gone, new, before.columns, after.columns)
 
     def labels_of(self, label: str) -> list[str]:
-        """Return all the labels of this label's column, the newest first."""
-        names = sorted(self._groups[folded(label)], key=lambda name: -max(self._files[name]))
-        return [self._labels[name] for name in names]
+        """Return all the labels of this label's column: the newest first, in its commonest spelling."""
+        group = self._groups[label]
+        newest = {folded(one): max(self._files[one]) for one in sorted(group, key=lambda one: max(self._files[one]))}
+        return sorted(group, key=lambda one: (-newest[folded(one)], -len(self._files[one]), -max(self._files[one])))
 
     def _only_in(self, scan: Scan, other: Scan) -> list[str]:
-        theirs = {name for label in other.labels for name in self._groups[folded(label)]}
-        return [folded(label) for label in scan.labels if folded(label) not in theirs]
+        theirs = {name for label in other.labels for name in self._groups[label]}
+        return [label for label in scan.labels if label not in theirs]
 
     def _compare(
         self, gone: list[str], new: list[str], before: Mapping[str, list[str]], after: Mapping[str, list[str]]
     ) -> None:
-        pairs = []
+        pairs, related = [], []
         for old, young in product(gone, new):
             if old in before and young in after and self._are_apart(old, young):
                 is_in_place = list(before).index(old) == list(after).index(young)
-                if _is_renamed(self._labels[old], self._labels[young], before[old], after[young], is_in_place):
+                are_days = all(2 * self._own_days[label] > len(self._files[label]) for label in (old, young))
+                if are_days or _is_renamed(old, young, before[old], after[young], is_in_place):
                     pairs.append((old, young))
-                elif is_in_place and _are_comparable(before[old], after[young]):
-                    self.doubts[young] = self._labels[old]
+                if not all(_own_words(old, young)) and _are_comparable(before[old], after[young]):
+                    related.append((old, young))
         for old, young in pairs:
             if sum(old in pair or young in pair for pair in pairs) == 1:
                 self._join(old, young)
-                self.doubts.pop(young, None)
-            else:
-                self.doubts[young] = self._labels[old]
+        self.doubts |= {young: old for old, young in related if self._are_apart(old, young)}
 
     def _are_apart(self, one: str, other: str) -> bool:
         """Two labels in one file are two columns."""
@@ -79,8 +78,7 @@ def _is_renamed(old: str, young: str, before: list[str], after: list[str], is_in
     if not _are_comparable(before, after):
         return False
     words, others = words_of(old), words_of(young)
-    own = [word for word in words if not any(_is_same_word(word, other) for other in others)]
-    theirs = [other for other in others if not any(_is_same_word(word, other) for word in words)]
+    own, theirs = _own_words(old, young)
     if not own and not theirs:
         return sorted(words) != sorted(others) or is_in_place
     if own and theirs and len(own) < len(words):
@@ -93,6 +91,16 @@ def _is_renamed(old: str, young: str, before: list[str], after: list[str], is_in
     # Serial numbers and dates have no values in common from one file to the next.
     is_same_form = _forms(before) == _forms(after) and all("0" in form for form in _forms(before))
     return (is_same_list and (is_in_place or is_extended)) or (is_same_form and is_in_place and is_extended)
+
+
+def _own_words(one: str, other: str) -> list[list[str]]:
+    """Return the words of each label that the other lacks, even as an abbreviation."""
+    sides = (words_of(one), words_of(other)), (words_of(other), words_of(one))
+    return [[word for word in words if not any(_is_same_word(word, x) for x in others)] for words, others in sides]
+
+
+def _unpunctuated(label: str) -> str:
+    return re.sub(r"[/\\.,:;()\[\]'\"?*]", "", unaccented(folded(label)))
 
 
 def _is_same_word(word: str, other: str) -> bool:

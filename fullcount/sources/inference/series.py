@@ -28,7 +28,7 @@ class Search:
     folder: Path
     paths: Sequence[str]
     feed: str
-    encoding: str | None
+    given: Reading
     now: datetime
 
     def pattern(self) -> str:
@@ -134,7 +134,7 @@ class Search:
         return folded(self.feed) in folded(split_extension(path)[0])
 
     def _reading(self, paths: Iterable[str]) -> Reading:
-        return reading_of([self.folder / path for path in paths], self.feed, self.encoding)
+        return reading_of([self.folder / path for path in paths], self.feed, self.given)
 
 
 def _one_format(paths: list[str]) -> list[str]:

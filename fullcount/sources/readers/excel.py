@@ -1,9 +1,9 @@
 """Spreadsheets. Every sheet that has the table's header is loaded, and no other may look like a part of it."""
 
-from collections import Counter
 from collections.abc import Container, Iterator
 from dataclasses import replace
 from datetime import date, datetime
+from functools import partial
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -11,17 +11,36 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CellError
 
-from fullcount.errors import DamagedInput
+from fullcount.errors import BadInput, DamagedInput
 from fullcount.project.columns import NUMBER_TYPES, Column, ColumnType, folded
 from fullcount.project.feed import Feed
-from fullcount.sources.readers.header import Header, Names, count_titles, distinct_labels, looks_like_data
-from fullcount.sources.readers.limits import MOST_TITLE_LINES
+from fullcount.sources.readers.header import (
+    Header,
+    Names,
+    advice_for_headless,
+    count_margin,
+    lines_to_search,
+    looks_like_data,
+)
+from fullcount.sources.readers.kinds import Profile
+from fullcount.sources.readers.layout import Block, counts_up, is_merged_upwards, joined, likely_header
+from fullcount.sources.readers.limits import LAST_HEADER_LINE, MOST_HEADER_ROWS, MOST_TITLE_LINES
 from fullcount.sources.readers.margins import Margins
 from fullcount.sources.readers.numbers import unmistakable
 from fullcount.sources.readers.rows import Ambiguous, Cells, Fault, Tally, WholeRow, place
 from fullcount.sources.readers.typed_input import LAST_SURE_INTEGER
-from fullcount.sources.readers.workbook import Sheet, Uncomputed, cell_text, sheets, with_long_hours
+from fullcount.sources.readers.workbook import (
+    Sheet,
+    Uncomputed,
+    cell_text,
+    is_among,
+    is_pattern,
+    sheets,
+    with_long_hours,
+)
+from fullcount.wording import listed, quoted
 
+_NO_HEADER = Block(0, 0, [])
 _ROW_LIMITS = {65_536: ".xls", 1_048_576: ".xlsx"}
 _BATCH_CELLS = 300_000
 _ROWS_TO_JUDGE_BY = 5
@@ -32,45 +51,100 @@ _FLAWS = {
 
 
 def read_excel(stream: IO[bytes], name: str, feed: Feed, tally: Tally) -> Iterator[Cells]:
-    names, first = Names(feed.columns), (feed.header_line or 1) - 1
-    others: list[tuple[str, list[list[str]], int]] = []
+    names = Names.of_feed(feed)
+    others: list[tuple[str, list[list[str]], Block]] = []
     shapes: set[tuple[tuple[int, bool], ...]] = set()
     margins = header = full = None
     for sheet in sheets(stream, name, feed.sheets):
-        head = list(islice(sheet.rows, first + 1 if feed.header_line else MOST_TITLE_LINES + 1))
+        file = f"{name} sheet {sheet.name}"
+        is_named = is_among(sheet.name, (title for title in feed.sheets if not is_pattern(title)))
+        is_declared = feed.header_line or feed.table_from
+        head = list(islice(sheet.rows, (LAST_HEADER_LINE if is_declared else MOST_TITLE_LINES) + 2 * MOST_HEADER_ROWS))
         texts = [_texts(row) for row in head]
-        at, file = first + names.find(texts[first:]), f"{name} sheet {sheet.name}"
-        labels = _row(texts, at)
-        if feed.header_line == 0:
-            at, labels = -1, distinct_labels([""] * len(_row(texts, 0)))
+        block = _header_in(texts, sheet, names, feed, file, is_named)
         tally.records += sheet.height
-        if not feed.sheets and not names.are_complete(labels):
-            others.append((file, texts, at))
-            tally.skipped += Counter({"other sheet": sheet.height})
+        if not is_named and not names.are_complete(block.labels):
+            others.append((file, texts, block))
+            tally.skip("other sheet", file, [sheet.name], sheet.height)
             continue
-        if sheet.is_hidden and not feed.sheets:
+        if sheet.is_hidden and not is_named:
             raise _undecided(f"{file} is hidden, and has the table's header")
-        if full and not feed.sheets:
+        if full and not is_named:
             raise _at_limit(*full, "Or, if the next sheet continues it, list both under `sheets`.")
-        header = replace(names.match(labels, place(file, at + 1), tally), titles=texts[: max(at, 0)])
-        tally.records -= at + 1
-        count_titles(header.titles, header, file, feed, tally)
-        shapes |= {_shape(row) for row in texts[at + 1 :]}
+        found = names.match(block.labels, place(file, block.top + 1), tally)
+        if header and not is_named:
+            _require_same_columns(file, found, header)
+        block = (
+            _with_merged_rows(block, texts, sheet, found, file) if block.bottom >= 0 and not feed.units_row else block
+        )
+        rows, titles = texts[block.top : block.bottom + 1], texts[: max(block.top, 0)]
+        header = replace(found, titles=titles, rows=rows if len(rows) > 1 else ())
+        tally.records -= block.bottom + 1
+        count_margin(dict(enumerate(titles, 1)), header, file, feed, tally, block.top + 1)
+        shapes |= {_shape(row) for row in texts[block.bottom + 1 :]}
         margins, full = Margins(header, file, feed, tally), (file, sheet) if sheet.height in _ROW_LIMITS else None
-        yield from _batches(enumerate(chain(head[at + 1 :], sheet.rows), at + 2), header, margins, file, feed, tally)
+        body = enumerate(chain(head[block.bottom + 1 :], sheet.rows), block.bottom + 2)
+        yield from _batches(body, header, margins, file, feed, tally)
     if full:
         raise _at_limit(*full, "")
     if header is None or margins is None:
-        file, texts, at = max(others, key=lambda o: len(names.among(_row(o[1], o[2]))), default=(name, [], 0))
-        names.match(_row(texts, at), place(file, at + 1), tally)
+        file, texts, block = max(others, key=lambda o: len(names.among(o[2].labels)), default=(name, [], _NO_HEADER))
+        names.match(block.labels, place(file, block.top + 1), tally, advice_for_headless(texts))
         return
-    for file, texts, at in others:
-        _require_unrelated(file, texts, len(names.among(_row(texts, at))), header, shapes, feed)
+    for file, texts, block in others:
+        _require_unrelated(file, texts, len(names.among(block.labels)), header, shapes, feed)
     margins.require_trailer()
+
+
+def _header_in(texts: list[list[str]], sheet: Sheet, names: Names, feed: Feed, file: str, is_named: bool) -> Block:
+    if feed.header_line == 0:
+        return Block(-1, -1, names.unlabelled(len(_row(texts, 0))))
+    try:
+        tops = lines_to_search((" ".join(row) for row in texts), feed, file)
+    except BadInput:
+        if is_named:
+            raise
+        return _NO_HEADER
+    at = tops.start + names.find(texts[tops.start : tops.stop])
+    single = Block(at, at, _row(texts, at))
+    if names.are_all(single.labels):
+        return single
+    tops = range(tops.start, at + 1) if names.are_complete(single.labels) else tops
+    return names.find_joined(texts, tops, single.labels, sheet.merges) or single
+
+
+def _with_merged_rows(block: Block, texts: list[list[str]], sheet: Sheet, header: Header, file: str) -> Block:
+    """Rows that are merged with the header are part of it, and may divide a declared column into several."""
+    bottom = block.bottom
+    while bottom + 1 < len(texts) and is_merged_upwards(bottom + 1, sheet.merges):
+        row, profile = texts[bottom + 1], Profile(texts[bottom + 2 : bottom + 20])
+        if profile.fits(row) and not counts_up(row, profile):
+            break
+        bottom += 1
+    labels = joined(texts, block.top, bottom, sheet.merges)
+    for merge in sheet.merges if bottom > block.bottom else ():
+        if block.top <= merge.top < bottom and merge.right > merge.left and merge.left in header.positions.values():
+            parts = listed([quoted(label) for label in labels[merge.left : merge.right + 1]])
+            finding = f"{place(file, merge.top + 1)}: {quoted(header.labels[merge.left])} heads several columns"
+            if len(set(labels[merge.left : merge.right + 1])) > 1:
+                raise Ambiguous(f"{finding}. Declare them by their joined labels: {parts}.")
+    return block._replace(bottom=bottom)
+
+
+def _require_same_columns(file: str, found: Header, earlier: Header) -> None:
+    """A later sheet may have gained a column, but one that has others instead holds another table."""
+    fewer, more = sorted(({folded(label) for label in one.labels} - {""} for one in (found, earlier)), key=len)
+    is_respelled = found.positions.keys() == earlier.positions.keys() and len(more) == len(found.positions)
+    if not is_respelled and not (fewer <= more and 3 * len(fewer) >= 2 * len(more)):
+        raise _undecided(f"{file} shares some labels with an earlier sheet, and has other columns besides")
 
 
 def _texts(row: list[Any]) -> list[str]:
     return [cell_text(cell) for cell in row]
+
+
+def _texts_at(rows: list[list[Any]], at: int) -> list[str]:
+    return _texts(rows[at])
 
 
 def _row(rows: list[list[str]], at: int) -> list[str]:
@@ -92,6 +166,9 @@ def _require_unrelated(
     labels = set(map(folded, header.labels)) - {""}
     if sum(folded(row[0][:200]) in labels for row in rows if row) > 1:
         return  # it explains the columns
+    own = likely_header(rows[:30])
+    if own and not own.is_doubtful and Profile(rows[own.bottom + 1 : 30]).clashes(own.labels):
+        return  # it has labels of its own
     alike = sum(
         looks_like_data(row, header, feed)
         or (header.width == 1 and not any(row[1:]))
@@ -105,13 +182,15 @@ def _require_unrelated(
 def _batches(
     rows: Iterator[tuple[int, list[Any]]], header: Header, margins: Margins, file: str, feed: Feed, tally: Tally
 ) -> Iterator[Cells]:
-    labels = {"", *map(folded, header.labels)}
+    labels = {"", *(folded(label) for row in (header.labels, *header.rows) for label in row)}
     while batch := list(islice(rows, _BATCH_CELLS // len(header.labels))):
         kept: list[list[Any]] = []
         lines: list[int] = []
+        blanks = set()
         for line, row in batch:
             if row[0] is None and row.count(None) == len(row):
                 tally.skipped["blank"] += 1
+                blanks.add(line)
                 continue
             lead = row[0] if row[0] is not None else next((cell for cell in row if cell is not None), "")
             is_suspect = (
@@ -134,7 +213,17 @@ def _batches(
             ]
             columns[name] = _array(values, kinds, feed.columns[name])
         last = WholeRow(lines[-1], _texts(kept[-1]), {}) if kept else None
-        yield Cells(pa.table(columns), np.array(lines, np.int64), file, faults, (), margins.take_totals(), last)
+        yield Cells(
+            pa.table(columns),
+            np.array(lines, np.int64),
+            file,
+            faults,
+            totals=margins.take_totals(),
+            last_row=last,
+            whole=partial(_texts_at, kept),
+            after_blank=[at for at, line in enumerate(lines) if line - 1 in blanks],
+            labels=header.labels,
+        )
 
 
 def _array(values: list[Any], kinds: set[type], column: Column) -> pa.Array:

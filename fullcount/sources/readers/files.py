@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from fullcount.project.feed import Feed
 from fullcount.sources.readers.containers import contents
 from fullcount.sources.readers.delimited import read_delimited
 from fullcount.sources.readers.json_records import is_json
+from fullcount.sources.readers.odd_rows import OddRows
 from fullcount.sources.readers.rows import Cells, Rows, Tally, place
 from fullcount.sources.readers.text import text_blocks
 from fullcount.sources.readers.totals import Totals
@@ -29,22 +29,22 @@ def read_file(path: Path, feed: Feed, tally: Tally) -> Iterator[Rows]:
     The feed's `columns` and `timezone` must be filled in. Even a file with no rows yields a batch.
     """
     converter = Converter(feed.columns, feed, lambda: _cells(path, feed, Tally(), as_text=True))
-    totals, cells, is_first = Totals(feed, converter), None, True
+    totals, odd_rows, cells = Totals(feed, converter, tally), OddRows(feed), None
     for cells in _cells(path, feed, tally):
         _require_no_error_page(cells)
         rows = converter.convert(cells)
         _require_whole_last_value(cells, rows)
-        rows = _with_units_hint(rows) if is_first else rows
-        is_first = False
+        rows = odd_rows.add(cells, rows)
         totals.add(cells, rows)
         yield rows
+    odd_rows.end_table()
     totals.end_table()
     if cells is None:
         yield converter.convert(Cells(pa.table({}), np.empty(0, np.int64), path.name))
-    elif feed.total_row and not totals.count:
+    elif feed.total_row and feed.total_row.required and not tally.skipped["total"]:
         raise DamagedInput(
             f"{path.name} lacks the `total_row` that is declared, so its end was probably cut off. "
-            "Ask for the file again."
+            "Ask for the file again; or, if only some files have a total, add `required: false` to it."
         )
 
 
@@ -68,14 +68,6 @@ def _require_whole_last_value(cells: Cells, rows: Rows) -> None:
                 f"{place(rows.file, rows.lines[-1])}, column {fault.column}: {quoted(rows.raw[fault.column][-1])} "
                 f"{fault.cause}, and no line end follows, so the file may be cut short. Ask for it again."
             )
-
-
-def _with_units_hint(rows: Rows) -> Rows:
-    """Several words among the numbers of the first row, and nowhere else, are probably their units."""
-    if len(rows.faults) < 2 or any(fault.rows.tolist() != [0] for fault in rows.faults):
-        return rows
-    hint = "; if that row gives units, set `units_row`"
-    return replace(rows, faults=[fault._replace(cause=fault.cause + hint) for fault in rows.faults])
 
 
 def _cells(path: Path, feed: Feed, tally: Tally, as_text: bool = False) -> Iterator[Cells]:

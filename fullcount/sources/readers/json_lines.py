@@ -1,9 +1,9 @@
-"""JSON Lines: one object on each line, whose keys are matched like a header's labels."""
+"""JSON objects as rows: on lines of their own, in an array or inside a document. Keys are matched like labels."""
 
 import re
 from collections.abc import Iterable, Iterator
 from functools import reduce
-from itertools import chain, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,26 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from fullcount.errors import BadInput, DamagedInput
-from fullcount.project.columns import NUMBER_TYPES, ColumnType
+from fullcount.project.columns import NUMBER_TYPES, ColumnType, folded
 from fullcount.project.feed import Feed
 from fullcount.sources.readers.header import Names
-from fullcount.sources.readers.json_records import Numeral, array_elements, is_array, parse, spelled
+from fullcount.sources.readers.json_documents import ROOT, flattened, rows_at, stated_count, tables_in
+from fullcount.sources.readers.json_records import (
+    NO_OBJECT,
+    Numeral,
+    array_elements,
+    documents,
+    form_of,
+    parse,
+    spelled,
+)
 from fullcount.sources.readers.limits import require_few_columns
 from fullcount.sources.readers.numbers import are_finite, unmistakable
-from fullcount.sources.readers.rows import Cells, Numbers, Rejected, Tally, place
-from fullcount.wording import quoted
+from fullcount.sources.readers.rows import Ambiguous, Blocks, Cells, Numbers, Rejected, Tally, place
+from fullcount.wording import listed, quoted
 
 _BATCH = 20_000
+_STRAY = "has none of the other records' keys"
 _LINES_TO_LEARN_FROM = 20
 _MOST_ARROW_CELLS = 8_000_000
 # Arrow crashes on some values that are not objects, so it never sees a line that goes on after its object.
@@ -29,10 +39,13 @@ _SECOND_VALUE = re.compile(rb"\}[ \t]*[^\s,\]}\"]")
 _NUMBER_KINDS = {ColumnType.INTEGER: pa.int64(), ColumnType.FLOAT: pa.float64(), None: pa.float64()}
 
 
-def read_json(blocks: Iterator[tuple[bytes, Numbers]], name: str, feed: Feed, tally: Tally) -> Iterator[Cells]:
-    first, table, line = next(blocks), _Table(name, feed, tally), 1
-    blocks = chain([first], blocks)
-    if is_array(first[0]):
+def read_json(blocks: Blocks, name: str, feed: Feed, tally: Tally) -> Iterator[Cells]:
+    form, blocks = form_of(blocks)
+    if form == "documents" or feed.rows_at or feed.count_at:
+        yield from _read_documents(documents(blocks, name), name, feed, tally)
+        return
+    table, line = _Table(name, feed, tally), 1
+    if form == "array":
         elements = array_elements(blocks, name)
         while batch := list(islice(elements, _BATCH)):
             tally.records += len(batch)
@@ -54,6 +67,42 @@ def read_json(blocks: Iterator[tuple[bytes, Numbers]], name: str, feed: Feed, ta
     table.finish()
 
 
+def _read_documents(pages: list[Any], name: str, feed: Feed, tally: Tally) -> Iterator[Cells]:
+    path = feed.rows_at or _path_of_rows(pages, name, feed)
+    rows = [row for page in pages for row in rows_at(page, path, name)] if path else pages
+    tally.records, tally.is_open_ended = tally.records + len(rows), False
+    if feed.count_at:
+        counts = [stated_count(page, feed.count_at, name) for page in pages]
+        # Each page states either its own rows or those of all pages.
+        stated = sum(counts) if sum(counts) == len(rows) else counts[-1]
+        tally.stated_rows, tally.stated_by = (tally.stated_rows or 0) + stated, f"its `{feed.count_at}`"
+    if path and isinstance(pages[0], dict):
+        tally.skip("outside the rows", name, [key for key in pages[0] if path not in (key, ROOT)], 0)
+    table = _Table(f"{name}[{path}]" if path else name, feed, tally)
+    for start in range(0, len(rows), _BATCH):
+        yield table.one_by_one(enumerate(rows[start : start + _BATCH], start + 1), is_parsed=True)
+    if rows:
+        table.finish()
+
+
+def _path_of_rows(pages: list[Any], name: str, feed: Feed) -> str | None:
+    """As a header is the row, this is the place that names the most columns. None means the documents themselves."""
+    names, tables = Names.of_feed(feed), dict(tables_in(pages[0]))
+
+    def score(rows: list[Any]) -> tuple[bool, int]:
+        records = [flattened(row, names.opens) for row in rows[:_BATCH] if isinstance(row, dict)]
+        keys = list({key: None for record in records for key in record})
+        return names.are_complete(keys), len(names.among(keys))
+
+    own, scores = score(pages), {path: score(rows) for path, rows in tables.items()}
+    best = [path for path in scores if scores[path] == max(scores.values()) > own]
+    if len(best) > 1 and scores[best[0]][0]:
+        advice = "Set the feed's `rows_at` to the one to read."
+        raise Ambiguous(f"{name} has such rows at {listed([*map(quoted, best)])}. {advice}", "rows_at")
+    empty = [path for path, rows in tables.items() if not rows and not own[0]]
+    return next(iter(best if best and (scores[best[0]][0] or not empty) else empty), None)
+
+
 def _has_empty_row(table: pa.Table) -> bool:
     if not all(column.null_count for column in table.columns):
         return False
@@ -62,7 +111,7 @@ def _has_empty_row(table: pa.Table) -> bool:
 
 class _Table:
     def __init__(self, name: str, feed: Feed, tally: Tally) -> None:
-        self._name, self._feed, self._tally, self._names = name, feed, tally, Names(feed.columns)
+        self._name, self._feed, self._tally, self._names = name, feed, tally, Names.of_feed(feed)
         self._columns: dict[str, str | None] = {}  # by key
         self._kinds: dict[str, pa.DataType | None] = {}  # by key; None if Arrow cannot read it exactly
         self._first_rejected: Rejected | None = None
@@ -75,7 +124,7 @@ class _Table:
         if line == 1:
             for text in block[: ends[:_LINES_TO_LEARN_FROM][-1]].decode().split("\n"):
                 if isinstance(record := parse(text), dict):
-                    self._learn(record)
+                    self._learn(flattened(record, self._names.opens))
         keys = {name: key for key, name in self._columns.items() if name}
         if None in self._kinds.values() or len(keys) != sum(map(bool, self._columns.values())) or not keys:
             return None
@@ -96,19 +145,22 @@ class _Table:
             return None
         return Cells(raw, np.arange(line, line + len(ends)), self._name)
 
-    def one_by_one(self, texts: Iterable[tuple[int, str]]) -> Cells:
+    def one_by_one(self, texts: Iterable[tuple[int, Any]], is_parsed: bool = False) -> Cells:
         records: list[dict[str, Any]] = []
         lines, rejected, doubtful = [], [], []
         for line, text in texts:
-            if not text.strip():
+            if not is_parsed and not text.strip():
                 self._tally.skipped["blank"] += 1
-            elif isinstance(record := parse(text.removeprefix("\ufeff")), str):
-                rejected.append(Rejected(line, record, text))
+                continue
+            record = parse(text.removeprefix("\ufeff")) if not is_parsed else text if type(text) is dict else NO_OBJECT
+            if isinstance(record, str):
+                rejected.append(Rejected(line, record, spelled(text) if is_parsed else text))
             else:
+                record = flattened(record, self._names.opens) if self._names.parents else record
                 if not record.keys() <= self._kinds.keys():
                     self._learn(record)
                 if record and not any(map(self._columns.get, record)):
-                    doubtful.append((len(records), Rejected(line, "has none of the other records' keys", text)))
+                    doubtful.append((len(records), Rejected(line, _STRAY, spelled(text) if is_parsed else text)))
                 records.append(record)
                 lines.append(line)
         if doubtful and (usual := {key for r in records if any(map(self._columns.get, r)) for key in r}):
@@ -133,13 +185,21 @@ class _Table:
         if not self._columns and (first := self._first_rejected):
             raise BadInput(f"{place(self._name, first.line)} {first.cause}. Ask for one JSON object on each line.")
         if self._columns or self._tally.records > self._tally.skipped.total():
-            self._names.require(self._names.among([*self._columns]), [*self._columns], f"Each record of {self._name}")
-        self._tally.ignored_columns += [key for key, name in self._columns.items() if not name]
+            found = {name for name in self._columns.values() if name}
+            # An object that is always null has no fields to show.
+            found.update(*(self._names.parents.get(folded(key), ()) for key in self._columns.keys() - self._kinds))
+            self._names.require(found, [*self._columns], f"Each record of {self._name}")
+        opens = self._names.opens
+        self._tally.ignored_columns += [
+            key for key, name in self._columns.items() if not name and (not opens(key) or self._kinds.get(key))
+        ]
 
     def _learn(self, record: dict[str, Any]) -> None:
         for key, value in record.items():
             if key not in self._columns:
-                self._columns[key] = self._names.of(key)
+                name = self._names.of(key)
+                is_twin = name != key and name in record and folded(name) == folded(key)
+                self._columns[key] = None if is_twin else name
                 require_few_columns(len(self._columns), self._name)
             if value is not None and key not in self._kinds:
                 declared = self._feed.columns[name].type if (name := self._columns[key]) else None

@@ -3,13 +3,15 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
+from itertools import chain, islice
+from typing import Any, Literal
 
 from fullcount.errors import BadInput, DamagedInput
-from fullcount.sources.readers.limits import LARGEST_JSON_ARRAY, MEGABYTE
-from fullcount.sources.readers.rows import Numbers, place
+from fullcount.sources.readers.limits import LARGEST_JSON_DOCUMENT, MEGABYTE
+from fullcount.sources.readers.rows import Blocks, place
 
-_OPENING = re.compile(rb'\s*(\{\s*("[^\n]*"\s*:|\})|\[\s*(\{|\]\s*$))')
+_OPENING = re.compile(rb'\s*(\{\s*("[^\n]*"\s*:|\})|\[\s*(\{|\[\s*["\d-]|\]\s*$))')
+NO_OBJECT = "is not a JSON object"
 _GAP = re.compile(r"\s*")
 
 
@@ -31,35 +33,70 @@ def is_json(name: str, block: bytes) -> bool:
     return bool(is_named or _OPENING.match(block, 0, 10_000))
 
 
-def is_array(block: bytes) -> bool:
-    return bool(re.match(rb"\s*\[", block))
+def form_of(blocks: Blocks) -> tuple[Literal["lines", "array", "documents"], Blocks]:
+    """Tell records on lines of their own from an array of them, and from documents that may hold them."""
+    head = list(islice(blocks, 2))
+    start, blocks = head[0][0], chain(head, blocks)
+    if re.match(rb"\s*\[", start):
+        return "documents" if re.match(rb"\s*\[\s*\[", start) else "array", blocks
+    lines = [line[0] for line in islice(re.finditer(rb"(?m)^.*\S.*$", start), 5)]
+    if len(lines) == len(head) == 1:
+        return "documents", blocks
+    has_records = any(line.startswith(b"{") and isinstance(parse(line.decode()), dict) for line in lines)
+    return "lines" if has_records or not re.match(rb"\s*\{", start) else "documents", blocks
 
 
 def parse(text: str) -> dict[str, Any] | str:
     """Return the record, or else the cause for which it is none."""
     try:
         record = _decoder.decode(text.rstrip().removesuffix(","))
-        if "\\ud" in text or "\\uD" in text:
-            json.dumps(record, ensure_ascii=False).encode()
-    except KeyError:
+        _require_whole_characters(record, text)
+    except (KeyError, ValueError, RecursionError) as error:
+        return _cause(error)
+    return record if isinstance(record, dict) else NO_OBJECT
+
+
+def documents(blocks: Blocks, name: str) -> list[Any]:
+    text, found = _whole(blocks, name), []
+    at = _next(text, 0)
+    try:
+        while at < len(text):
+            document, at = _decoder.raw_decode(text, at)
+            found.append(document)
+            at = _next(text, at)
+        _require_whole_characters(found, text)
+    except json.JSONDecodeError as error:
+        where = place(name, min(error.lineno, text.count("\n")))
+        raise DamagedInput(f"{where}: the JSON is cut short or broken. Ask for the file again.") from None
+    except (KeyError, ValueError, RecursionError) as error:
+        raise BadInput(f"{name} {_cause(error)}. Ask for the file again.") from None
+    return found
+
+
+def _require_whole_characters(value: Any, text: str) -> None:
+    if "\\ud" in text or "\\uD" in text:
+        json.dumps(value, ensure_ascii=False).encode()
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, KeyError):
         return "has a key twice"
-    except UnicodeError:
-        return "has half of a character"
-    except (ValueError, RecursionError):
-        return "is not valid JSON"
-    return record if isinstance(record, dict) else "is not a JSON object"
+    return "has half of a character" if isinstance(error, UnicodeError) else "is not valid JSON"
 
 
-def array_elements(blocks: Iterator[tuple[bytes, Numbers]], name: str) -> Iterator[tuple[int, str]]:
-    """Yield the line and the text of each element of a file that is one JSON array."""
+def _whole(blocks: Blocks, name: str) -> str:
     whole = bytearray()
     for block, _ in blocks:
         whole += block
-        if len(whole) > LARGEST_JSON_ARRAY:
-            limit = LARGEST_JSON_ARRAY // MEGABYTE
-            raise BadInput(f"{name} is one JSON array of more than {limit} MB, the limit. Ask for JSON Lines.")
-    text, skipper = whole.decode(), json.JSONDecoder(parse_int=str)
-    del whole
+        if len(whole) > LARGEST_JSON_DOCUMENT:
+            limit = LARGEST_JSON_DOCUMENT // MEGABYTE
+            raise BadInput(f"{name} is a JSON document of more than {limit} MB, the limit. Ask for JSON Lines.")
+    return whole.decode()
+
+
+def array_elements(blocks: Blocks, name: str) -> Iterator[tuple[int, str]]:
+    """Yield the line and the text of each element of a file that is one JSON array."""
+    text, skipper = _whole(blocks, name), json.JSONDecoder(parse_int=str)
     at, line, counted = _next(text, text.index("[") + 1), 1, 0
     while text[at : at + 1] != "]":
         line, counted = line + text.count("\n", counted, at), at

@@ -6,11 +6,13 @@ MEGABYTE = 1 << 20
 LONGEST_RECORD = 16 * MEGABYTE
 MOST_COLUMNS = 16_384
 MOST_TITLE_LINES = 100
+LAST_HEADER_LINE = 1000  # if it is declared
+MOST_HEADER_ROWS = 8
 MOST_UNPACKED = 256 * 1024 * MEGABYTE
 # Tables shrink to a tenth or a fiftieth, so beyond a first allowance this much more marks a bomb.
 MOST_EXPANSION, FREE_EXPANSION = 250, 64 * MEGABYTE
 # These are read whole, so memory grows with them.
-LARGEST_JSON_ARRAY = 128 * MEGABYTE
+LARGEST_JSON_DOCUMENT = 128 * MEGABYTE
 LARGEST_WORKBOOK = 2048 * MEGABYTE
 MOST_SHEET_CELLS = 50_000_000
 

@@ -6,20 +6,20 @@ from collections.abc import Sequence
 from fullcount.errors import BadInput, DamagedInput
 from fullcount.project.columns import NUMBER_TYPES, folded
 from fullcount.project.feed import Feed
-from fullcount.sources.readers.header import Header, Names
+from fullcount.sources.readers.header import GAP, Header, Names, literal, looks_like_data
+from fullcount.sources.readers.kinds import has_figure, words_in
 from fullcount.sources.readers.rows import Ambiguous, Tally, WholeRow, place
 from fullcount.wording import quoted
 
-_GAP = r"""[\s,;|"']"""
-
-
-def literal(text: str) -> str:
-    """Return a pattern, for both `re` and RE2, in which spacing, quotes and separators may differ."""
-    return f"{_GAP}+".join(re.escape(word) for word in re.split(f"{_GAP}+", text))
-
 
 def bare_label(cell: str) -> str:
-    return folded(cell[:200]).rstrip(":")
+    """Leave out a colon, and the marks that point to footnotes."""
+    return folded(cell[:200]).rstrip(":.*†")
+
+
+def _wildcard(label: str) -> str:
+    """Return a pattern for a row's words, each followed by one space, in which * stands for any words."""
+    return "".join("(?:.* )?" if word == "*" else rf"{re.escape(word)}\W* " for word in label.split())
 
 
 def _comparable(cells: list[str]) -> list[str]:
@@ -41,33 +41,41 @@ class Margins:
         self._header, self._file, self._feed, self._tally = header, file, feed, tally
         self._labels = _comparable(header.labels)
         self._declared = {folded(header.labels[at]) for at in header.positions.values()} - {""}
-        self._names = Names(feed.columns)
+        self._names = Names.of_feed(feed)
+        self._upper_rows = [_comparable(list(row)) for row in header.rows]
         self._titles = {wording for row in header.titles if (wording := _wording(row))} if header.width > 1 else set()
         self.header_line = 0  # of the last repeated header
-        self._awaits_units = feed.units_row
+        self._awaits_units, self._is_past_table = feed.units_row, False
         self._ended_by: tuple[str, int] | None = None
         self._totals: list[WholeRow] = []
         self._trailer = None
         # How the declared rows begin, so that a reader need show only such rows to `skips`.
         self.beginnings = [literal(text.strip()) for text in feed.footnotes]
         self._footnote = re.compile("|".join(self.beginnings), re.IGNORECASE) if feed.footnotes else None
-        if feed.total_row and not feed.total_row.label:
-            self.beginnings.append(r"[-+($€£]*\d")
-        elif feed.total_row:
-            self.beginnings.append(r"[\s_-]*".join(map(re.escape, bare_label(feed.total_row.label))))
+        self._until = re.compile(literal(feed.table_until.strip()), re.IGNORECASE) if feed.table_until else None
+        self.beginnings += [self._until.pattern] if self._until else []
+        labels = feed.total_row.labels if feed.total_row else ()
+        patterns = [label for label in labels if "*" in label.split()]
+        self._listed = set(map(bare_label, feed.skip_rows))
+        self._total_labels = {bare_label(label) for label in labels if label not in patterns}
+        self._total_words = re.compile("|".join(map(_wildcard, patterns)), re.IGNORECASE) if patterns else None
+        for label in self._listed | self._total_labels:
+            self.beginnings.append(r"\PL*" + r"[\s_-]*".join(map(re.escape, label)) if label else r"[-+($€£]*\d")
+        self.beginnings += [f"(?s:.*){re.escape(max(pattern.split(), key=len))}" for pattern in patterns]
+        self.beginnings += [""] if feed.total_row and feed.total_row.without else []
         if feed.trailer:
             before, after = (".*".join(map(literal, half.split("*"))) for half in feed.trailer.strip().split("{rows}"))
-            self.beginnings.append(rf"{before}\d[\d., ]*{after}{_GAP}*$")
+            self.beginnings.append(rf"{before}\d[\d., ]*{after}{GAP}*$")
             self._trailer = re.compile(rf"{before}(?<![\d.,])(\d{{1,3}}(?:[., ]\d{{3}})+|\d{{1,18}}){after}", re.I)
 
     @property
     def wants_every_row(self) -> bool:
-        return self._awaits_units or self._ended_by is not None
+        return self._awaits_units or self._is_past_table or self._ended_by is not None
 
     def skips(self, cells: list[str], line: int) -> bool:
         """Count the row under its reason if it is not data. Rows must come in order."""
         if reason := self._reason(cells, line):
-            self._tally.skipped[reason] += 1
+            self._tally.skip(reason, place(self._file, line), cells)
         return bool(reason)
 
     def is_only_header(self, cells: list[str]) -> bool:
@@ -95,9 +103,19 @@ class Margins:
         filled = [cell.strip() for cell in cells if cell.strip()]
         if not filled:
             return "blank"
+        if self._is_past_table or (self._until and self._until.match(" ".join(filled))):
+            self._is_past_table = True
+            return "other table"
         if self._awaits_units:
+            if has_figure(cells) and self._is_full(cells) and looks_like_data(cells, self._header, self._feed):
+                raise Ambiguous(
+                    f"{place(self._file, line)} should give units, and looks like a row of the table. "
+                    "If only some files have such a line, list it under `skip_rows`, and remove `units_row`."
+                )
             self._awaits_units = False
             return "units"
+        if bare_label(filled[0]) in self._listed:
+            return "listed"
         if self._is_header(cells, line):
             self._awaits_units, self.header_line = self._feed.units_row, line
             return "repeated header"
@@ -127,18 +145,29 @@ class Margins:
     def _is_total(self, cells: list[str], first: str) -> bool:
         if self._feed.total_row is None:
             return False
-        if self._feed.total_row.label:
-            return bare_label(first) == bare_label(self._feed.total_row.label)
-        declared = self._header.declared(cells).items()
-        others = [text.strip() for name, text in declared if self._feed.columns[name].type not in NUMBER_TYPES]
-        return bool(others) and not any(others) and not any(map(str.isalpha, first))
+        words, declared = words_in(cells), self._header.declared(cells)
+        if ({bare_label(first), bare_label(words)} - {""}) & self._total_labels:
+            return True
+        if (
+            self._total_words
+            and has_figure(cells)
+            and self._total_words.fullmatch(" ".join([*words[:1000].split(), ""]))
+        ):
+            return True
+        if has_figure(cells) and not declared.get(self._feed.total_row.without or "", "absent").strip():
+            return True
+        if "" not in self._total_labels or words:
+            return False
+        others = [text.strip() for name, text in declared.items() if self._feed.columns[name].type not in NUMBER_TYPES]
+        return bool(others) and not any(others)
 
     def _is_header(self, cells: list[str], line: int) -> bool:
         labels = _comparable(cells)
-        if labels == self._labels:
+        if labels == self._labels or labels in self._upper_rows:
             return True
-        named = [self._names.of(label) or label for label in labels]
-        if len(self._declared) > 1 and named == [self._names.of(label) or label for label in self._labels]:
+        named = [self._names.of(cell) or label for cell, label in zip(cells, labels, strict=False)]
+        own = [self._names.of(cell) or label for cell, label in zip(self._header.labels, self._labels, strict=False)]
+        if len(self._declared) > 1 and named == own:
             return True
         is_reordered = len(self._declared) > 1 and self._header.positions.keys() <= set(named)
         if is_reordered or sorted(labels) == sorted(self._labels):

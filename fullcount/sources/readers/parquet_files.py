@@ -23,7 +23,7 @@ _PROBED_ROWS = 32
 def read_parquet(stream: IO[bytes], name: str, feed: Feed, tally: Tally) -> Iterator[Cells]:
     file = ParquetTable(stream, name)
     labels = file.labels
-    positions = Names(feed.columns).match(labels, name, tally).positions
+    positions = Names.of_feed(feed).match(labels, name, tally).positions
     tally.records += file.rows
     first = 1
     for table in file.batches([labels[at] for at in positions.values()]):

@@ -8,12 +8,12 @@ from fullcount.sources.readers.splitting import Records
 
 
 class Widths:
-    def __init__(self, records: Records, header: Header, is_data: Mask, may_be_short: Mask) -> None:
+    def __init__(self, records: Records, header: Header, is_data: Mask, may_be_short: bool) -> None:
         self._records, width = records, header.width
         separators = np.append(records.separators, len(records.data))
         first = np.searchsorted(separators, records.starts)
         self.counts: Numbers = np.searchsorted(separators, records.ends) - first + 1
-        self.is_ragged: Mask = is_data & (self.counts < width) & ~may_be_short
+        self.is_ragged: Mask = is_data & (self.counts < width) & (not may_be_short)
         self._lacking = np.maximum(width - self.counts, 0)
         # Where each record's labelled fields end.
         after_labels = separators[np.minimum(first + width - 1, len(separators) - 1)]

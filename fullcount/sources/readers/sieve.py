@@ -1,6 +1,7 @@
 """Pick out the few records of a delimited file that may not be data, so that only they are read in Python."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 import pyarrow.compute as pc
@@ -21,30 +22,18 @@ _MANY = 100
 class Sieve:
     def __init__(self, header: Header, dialect: Dialect, margins: Margins, aliases: list[str], tally: Tally) -> None:
         self._margins, self._tally, self._title_lines = margins, tally, len(header.titles)
-        separator, quote = re.escape(dialect.separator), dialect.quote
-        empty_field = f"{quote} *{quote} *" if quote else ""
-        self._blank = rf"^[\s{separator}]*(?:{empty_field}(?:{separator}[\s{separator}]*|\n))*$"
-        # A header, in whatever order, starts with two of its labels.
-        labels = [label.strip(" \t\n_-\ufeff\u200b").lower() for label in header.labels[:_MOST_LABELS_SOUGHT]]
-        is_wide = sum(map(bool, labels)) > 1
-        labels += [alias.strip(" _-").lower() for alias in aliases[:_MOST_LABELS_SOUGHT]]
-        starts = {re.split(r"""[\s_"'-]""", label)[0][:_LETTERS_SOUGHT] for label in labels if label}
-        label = rf"[\s{separator}\"'_\x{{feff}}\x{{200b}}-]*(?:{'|'.join(map(re.escape, sorted(starts)))})"
-        again = rf"{label}(?s:.*){separator}{label}" if is_wide else label
-        declared = [rf"[\s{separator}\"']*{beginning}" for beginning in margins.beginnings]
-        self._marginal = f"(?i)^(?:{'|'.join([again, *declared])})"
+        written = tuple(label for row in header.rows or [header.labels] for label in row[:_MOST_LABELS_SOUGHT])
+        is_wide = sum(bool(label.strip()) for label in written) > 1 and not header.rows
+        labels = (*written, *aliases[:_MOST_LABELS_SOUGHT])
+        self._blank, self._marginal, self._may_be_blank, self._may_be_marginal = _meshes(
+            labels, is_wide, header.width == 1, dialect, tuple(margins.beginnings)
+        )
 
-        # Most files start their rows with a byte that rules both out.
-        self._may_be_blank, self._may_be_marginal = np.zeros(256, bool), np.ones(256, bool)
-        self._may_be_blank[list(f" \t\n{dialect.separator}{quote}".encode())] = True
-        if not declared:
-            initials = "".join(folded(label)[:1] for label in labels)
-            self._may_be_marginal[:128] = self._may_be_blank[:128]
-            self._may_be_marginal[list(f"_-{initials}{initials.upper()}".encode())] = True
-
-    def data_among(self, records: Records) -> Mask:
+    def data_among(self, records: Records) -> tuple[Mask, Mask]:
+        """Return also which records are blank."""
         initials = records.codes[records.starts]
-        is_data = ~_matching(records, self._may_be_blank[initials], self._blank)
+        is_blank = _matching(records, self._may_be_blank[initials], self._blank)
+        is_data = ~is_blank
         if blanks := len(is_data) - int(np.count_nonzero(is_data)):
             self._tally.skipped["blank"] += blanks
         is_suspect = _matching(records, is_data & self._may_be_marginal[initials], self._marginal)
@@ -58,7 +47,7 @@ class Sieve:
                     if self._margins.header_line == records.lines[at]:
                         self._drop_titles(records, is_data, at)
                 position = at + 1
-        return is_data
+        return is_data, is_blank
 
     def _drop_copies_of_header(self, records: Records, is_data: Mask, is_suspect: Mask) -> None:
         """A file that is mostly its header again would be slow to go through in Python."""
@@ -76,6 +65,32 @@ class Sieve:
             if is_data[at] and not self._margins.skips_title(records.cells(at)):
                 break
             is_data[at] = False
+
+
+@lru_cache(maxsize=8)
+def _meshes(
+    written: tuple[str, ...], is_wide: bool, is_one_column: bool, dialect: Dialect, beginnings: tuple[str, ...]
+) -> tuple[str, str, Mask, Mask]:
+    """Return the patterns of blank records and of other suspects, and the bytes with which each may start."""
+    separator, quote = re.escape(dialect.separator), dialect.quote
+    # In a single column, a quoted empty field is how a row with no value is written.
+    empty_field = f"{quote} *{quote} *" if quote and not is_one_column else ""
+    blank = rf"^[\s{separator}]*(?:{empty_field}(?:{separator}[\s{separator}]*|\n))*$"
+    # A header, in whatever order, starts with two of its labels.
+    labels = [label.strip(" \t\n_-\ufeff\u200b").lower() for label in written]
+    starts = {re.split(r"""[\s_"'-]""", label)[0][:_LETTERS_SOUGHT] for label in labels if label}
+    label = rf"[\s{separator}\"'_\x{{feff}}\x{{200b}}-]*(?:{'|'.join(map(re.escape, sorted(starts)))})"
+    again = rf"{label}(?s:.*){separator}{label}" if is_wide else label
+    declared = [rf"[\s{separator}\"']*{beginning}" for beginning in beginnings]
+
+    # Most files start their rows with a byte that rules both out.
+    may_be_blank, may_be_marginal = np.zeros(256, bool), np.ones(256, bool)
+    may_be_blank[list(f" \t\n{dialect.separator}{quote}".encode())] = True
+    if not declared:
+        initials = "".join(folded(label)[:1] for label in labels)
+        may_be_marginal[:128] = may_be_blank[:128]
+        may_be_marginal[list(f"_-{initials}{initials.upper()}".encode())] = True
+    return blank, f"(?i)^(?:{'|'.join([again, *declared])})", may_be_blank, may_be_marginal
 
 
 def _matching(records: Records, among: Mask, pattern: str) -> Mask:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from fullcount.errors import DamagedInput
 from fullcount.sources.readers.dialect import Dialect
 from fullcount.sources.readers.limits import LONGEST_RECORD, MEGABYTE
-from fullcount.sources.readers.rows import Mask, Numbers, place
+from fullcount.sources.readers.rows import Blocks, Mask, Numbers, place
 from fullcount.sources.readers.text import line_ends, offsets_of
 
 _NONE = np.empty(0, np.int64)
@@ -26,6 +26,7 @@ class Records:
     opens: Numbers  # the offsets of the quotes around fields
     closes: Numbers
     breaks: Numbers  # the offset after each line end that is inside quotes
+    has_loose_quotes: bool  # some are neither around a field nor doubled
 
     @cached_property
     def codes(self) -> np.ndarray:
@@ -64,20 +65,21 @@ def within(offsets: Numbers, opens: Numbers, closes: Numbers) -> Mask:
     return inside
 
 
-def split(blocks: Iterator[tuple[bytes, Numbers]], dialect: Dialect, name: str, line: int) -> Iterator[Records]:
+def split(blocks: Blocks, dialect: Dialect, name: str, line: int) -> Iterator[Records]:
     rest = b""
     for block, ends in blocks:
         if rest or dialect.is_padded:
             block = _unpadded(rest + block, dialect) if dialect.is_padded else rest + block
             ends = line_ends(block)
-        opens, closes = _quoted_fields(block, dialect)
+        opens, closes, is_loose = _quoted_fields(block, dialect)
         is_inside = within(ends - 1, opens, closes)
         last_lines = np.flatnonzero(~is_inside)
         size = int(ends[last_lines[-1]]) if len(last_lines) else 0
         if size:
             lines = line + np.concatenate(([0], last_lines[:-1] + 1))
             is_whole, breaks = opens < size, ends[is_inside & (ends < size)]
-            yield Records(block[:size], dialect, ends[last_lines], lines, opens[is_whole], closes[is_whole], breaks)
+            quotes = opens[is_whole], closes[is_whole]
+            yield Records(block[:size], dialect, ends[last_lines], lines, *quotes, breaks, is_loose)
             line += int(last_lines[-1]) + 1
         if len(rest := block[size:]) > LONGEST_RECORD:
             raise _unclosed(name, line, f" within {LONGEST_RECORD // MEGABYTE} MB, the limit of a record")
@@ -85,11 +87,11 @@ def split(blocks: Iterator[tuple[bytes, Numbers]], dialect: Dialect, name: str, 
         raise _unclosed(name, line, "")
 
 
-def _quoted_fields(block: bytes, dialect: Dialect) -> tuple[Numbers, Numbers]:
+def _quoted_fields(block: bytes, dialect: Dialect) -> tuple[Numbers, Numbers, bool]:
     """A quote opens a field only at its start. One that is never closed runs to the end of the block."""
     quote = dialect.quote.encode()
     if not quote or quote not in block:
-        return _NONE, _NONE
+        return _NONE, _NONE, False
     codes = np.frombuffer(block, np.uint8)
     quotes = offsets_of(block, dialect.quote)
     opens, closes = quotes[::2], quotes[1::2]
@@ -98,10 +100,10 @@ def _quoted_fields(block: bytes, dialect: Dialect) -> tuple[Numbers, Numbers]:
     is_edge[[ord(quote), ord(dialect.separator), ord("\n")]] = True
     if is_edge[before].all() and is_edge[after].all():
         opens, closes = opens[before != ord(quote)], closes[after != ord(quote)]
-        return opens, np.append(closes, len(block))[: len(opens)]
+        return opens, np.append(closes, len(block))[: len(opens)], False
     pattern = rb'"(?<![^S\n]")(?:[^"]++|"")*+"?'.replace(b'"', quote).replace(b"S", _escaped(dialect))
     spans = np.array([match.span() for match in re.finditer(pattern, block)], np.int64).reshape(-1, 2)
-    return spans[:, 0], np.where(spans[:, 1] == len(block), len(block), spans[:, 1] - 1)
+    return spans[:, 0], np.where(spans[:, 1] == len(block), len(block), spans[:, 1] - 1), True
 
 
 def _unpadded(block: bytes, dialect: Dialect) -> bytes:
@@ -119,5 +121,5 @@ def _escaped(dialect: Dialect) -> bytes:
 def _unclosed(name: str, line: int, limit: str) -> DamagedInput:
     return DamagedInput(
         f"{place(name, line)}: a quote is opened and not closed{limit}. Ask for the file again; "
-        "or, if its quotes are ordinary characters, set `quote: none`."
+        "or, if its quotes are ordinary characters or escaped, set `quote: none` or `escape: backslash`."
     )

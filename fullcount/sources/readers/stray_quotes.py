@@ -1,5 +1,7 @@
 """Quotes that do not enclose a field, and so swallow rows or garble a value."""
 
+import re
+
 import numpy as np
 
 from fullcount.errors import DamagedInput
@@ -10,10 +12,27 @@ from fullcount.sources.readers.splitting import Records, within
 from fullcount.sources.readers.text import offsets_of
 
 
-def misquoted(records: Records) -> Numbers:
-    """Return the records in which text follows a closing quote."""
+def misquoted(records: Records) -> dict[int, str]:
+    """Return the records in which text follows a closing quote, or runs into an opening one, with the cause."""
+    if not records.has_loose_quotes:
+        return {}
+    separator, quote = records.dialect.separator, records.dialect.quote
     after = records.codes[records.closes + 1]
-    return np.unique(records.holding(records.closes[(after != ord(records.dialect.separator)) & (after != ord("\n"))]))
+    followed = np.unique(records.holding(records.closes[(after != ord(separator)) & (after != ord("\n"))]))
+    causes = {at: f"has text after a closing quote{escape_hint(records, at)}" for at in followed.tolist()}
+    # An inch mark is followed by a space or a separator, and two in one field pair up there.
+    pattern = r'(?<![^S\n])[^S\n"]++"[^S\s"](?:[^S\n"]|"")*+S(?!")[^\n"]*+(?:""[^\n"]*+)*+"(?<!S")(?=[S\n])'
+    pattern = pattern.replace("S", f"\\x{ord(separator):02x}").replace('"', quote)
+    starts = np.array([match.start() for match in re.finditer(pattern.encode(), records.data)], np.int64)
+    for at in records.holding(starts[~within(starts, records.opens, records.closes)]).tolist():
+        causes.setdefault(at, f"lacks a separator before a quoted field{escape_hint(records, at)}")
+    return causes
+
+
+def escape_hint(records: Records, record: int) -> str:
+    signs = (f"\\{sign}".encode() for sign in (records.dialect.quote, records.dialect.separator) if sign)
+    is_likely = not records.dialect.is_escaped and any(sign in records.text(record) for sign in signs)
+    return "; if its backslashes are escapes, set `escape: backslash`" if is_likely else ""
 
 
 def require_one_line(records: Records, broken: Numbers, name: str) -> None:

@@ -10,13 +10,14 @@ from typing import IO
 import numpy as np
 
 from fullcount.errors import BadInput, DamagedInput
-from fullcount.sources.readers.limits import LONGEST_RECORD, MEGABYTE
-from fullcount.sources.readers.rows import Numbers, Tally, place
+from fullcount.sources.readers.limits import LARGEST_JSON_DOCUMENT, LONGEST_RECORD, MEGABYTE
+from fullcount.sources.readers.rows import Blocks, Numbers, Tally, place
 
 BLOCK_SIZE = 4 * MEGABYTE
 _MOST_LINES = 131_072  # in a block, since short lines cost more memory than their bytes
 _PIECE = MEGABYTE // 8
 _PAGE = re.compile(rb"\s*<(!doctype|html|head|body|title|h1|\?xml|!--|error)", re.IGNORECASE)
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*[\[{]\s*["\[{]')
 _HOLE = bytes(256)  # longer than the padding of a field
 _END_OF_FILE = b"\x1a"  # as DOS programs write it
 
@@ -33,7 +34,11 @@ def line_ends(block: bytes) -> Numbers:
     return offsets_of(block, "\n") + 1
 
 
-def text_blocks(stream: IO[bytes], name: str, encoding: str, tally: Tally) -> Iterator[tuple[bytes, Numbers]]:
+def lines_of(blocks: Blocks) -> Iterator[str]:
+    return (f"{line}\n" for block, _ in blocks for line in block.decode().split("\n")[:-1])
+
+
+def text_blocks(stream: IO[bytes], name: str, encoding: str, tally: Tally) -> Blocks:
     """Yield at least one block, with its line ends. The tally says whether the last line end had to be added."""
     line = 1
     for block, is_open in _whole_lines(_utf8(stream, name, encoding), name):
@@ -50,8 +55,8 @@ def text_blocks(stream: IO[bytes], name: str, encoding: str, tally: Tally) -> It
             where = place(name, line + block.count(b"\n", 0, hole))
             raise DamagedInput(f"{where} has a run of zero bytes, as an unfinished copy does. Ask for the file again.")
         ends = line_ends(block)
-        if len(block) > LONGEST_RECORD and np.diff(ends, prepend=0).max() > LONGEST_RECORD:
-            raise _too_long(name)
+        if len(block) > LONGEST_RECORD and np.diff(ends, prepend=0).max() > _longest(block):
+            raise _too_long(name, block)
         for first in range(0, len(ends), _MOST_LINES):
             start, some = int(ends[first - 1]) if first else 0, ends[first : first + _MOST_LINES]
             tally.is_open_ended = is_open and first + _MOST_LINES >= len(ends)
@@ -101,8 +106,8 @@ def _whole_lines(chunks: Iterator[bytes], name: str) -> Iterator[tuple[bytes, bo
         elif end := chunk.rfind(b"\n") + 1:
             yield b"".join((rest, memoryview(chunk)[:end])), False
             rest = chunk[end:]
-        elif len(rest := rest + chunk) > LONGEST_RECORD:
-            raise _too_long(name)
+        elif len(rest := rest + chunk) > _longest(rest):
+            raise _too_long(name, rest)
     if rest.endswith(b"\0\0"):
         raise DamagedInput(f"{name} ends in zero bytes, as an unfinished copy does. Ask for the file again.")
     if rest := rest.removesuffix(_END_OF_FILE):
@@ -120,5 +125,10 @@ def _undecodable(where: str, encoding: str) -> BadInput:
     return BadInput(f"{where} is not {encoding} text. Set the feed's `encoding`, such as windows-1252 or utf-16.")
 
 
-def _too_long(name: str) -> BadInput:
-    return BadInput(f"{name} has a line of more than {LONGEST_RECORD // MEGABYTE} MB, the limit. Is it a table?")
+def _longest(text: bytes) -> int:
+    """A JSON document is often one line."""
+    return LARGEST_JSON_DOCUMENT if _JSON.match(text) else LONGEST_RECORD
+
+
+def _too_long(name: str, text: bytes) -> BadInput:
+    return BadInput(f"{name} has a line of more than {_longest(text) // MEGABYTE} MB, the limit. Is it a table?")

@@ -16,12 +16,15 @@ from fullcount.sources.readers.zones import DAY, FIRST, INSTANT, LAST, localized
 
 LAST_SURE_INTEGER = 2**53  # above it a float skips integers, so digits may have been lost already
 _as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
+_SIMPLE = {kind.id for kind in (pa.string(), pa.int64(), pa.date32(), pa.timestamp("us"), pa.bool_())}
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 def simplified(values: pa.Array, wanted: ColumnType | None = None) -> pa.Array:
     """Undo the ways of storing that make no difference to a value. NaN is how pandas spells null."""
     kind = values.type
+    if kind.id in _SIMPLE:
+        return values
     if pa.types.is_dictionary(kind):
         return simplified(values.dictionary_decode(), wanted)
     if pa.types.is_large_string(kind) or pa.types.is_string_view(kind) or pa.types.is_null(kind):

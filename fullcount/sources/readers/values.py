@@ -137,7 +137,8 @@ class Converter:
             f"{place(cells.file, cells.lines[row])}, column {name}: {quoted(cells.raw[name][row].as_py())} {cause}"
         )
         if cause == WHICH_CENTURY:
-            return Ambiguous(f"{finding}. Set the column's `last_year` to the latest that it can mean.", "last_year")
+            advice = "Set the column's `last_year` to the latest that it can mean."
+            return Ambiguous(f"{finding}. {advice}", "last_year", name)
         advice = "Set the feed's `repeated_hour` to first or second" if cells.file else "Give the timestamp a zone"
         return Ambiguous(f"{finding} in {self._reading.timezone}, when the clocks go back. {advice}.", "repeated_hour")
 

@@ -1,16 +1,19 @@
 """The sheets of an .xls or .xlsx file, as rows of Python values."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
+from fnmatch import fnmatchcase
 from typing import IO, Any
 
 from python_calamine import CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from fullcount.errors import BadInput, DamagedInput, FullcountError, suggestion
 from fullcount.project.columns import folded
+from fullcount.sources.readers.layout import Merge
+from fullcount.sources.readers.limits import LAST_HEADER_LINE
 from fullcount.sources.readers.typed_input import LAST_SURE_INTEGER
 from fullcount.sources.readers.xlsx_scan import Package
 from fullcount.wording import quoted
@@ -65,6 +68,7 @@ class Sheet:
     is_hidden: bool
     height: int  # the number of its last row that has a value
     rows: Iterator[list[Any]]  # from row 1 and column A; an empty cell is None
+    merges: list[Merge]  # those among which a header may be
 
 
 def sheets(stream: IO[bytes], name: str, wanted: tuple[str, ...]) -> Iterator[Sheet]:
@@ -74,28 +78,41 @@ def sheets(stream: IO[bytes], name: str, wanted: tuple[str, ...]) -> Iterator[Sh
     with _reading(name):
         book = CalamineWorkbook.from_filelike(stream)
     listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    present, chosen = {folded(sheet.name): sheet.name for sheet in listed}, set(map(folded, wanted))
+    present = {folded(sheet.name): sheet.name for sheet in listed}
+    chosen = [entry for entry in listed if not wanted or is_among(entry.name, wanted)]
     for title in wanted:
-        if folded(title) not in present:
+        if not chosen or (not is_pattern(title) and folded(title) not in present):
             raise BadInput(f"{name} has no sheet {quoted(title)}. {suggestion(title, present.values())}")
-    for entry in listed:
-        if not wanted or folded(entry.name) in chosen:
-            uncomputed = package.uncomputed(entry.name) if package else []
-            with _reading(name):
-                sheet = book.get_sheet_by_name(entry.name, load_merged_cells=True)
-            height = max([sheet.end[0] + 1 if sheet.end else 0, *(row + 1 for row, _ in uncomputed)])
-            is_hidden = entry.visible != SheetVisibleEnum.Visible
-            yield Sheet(entry.name, is_hidden, height, _rows(sheet, height, uncomputed, name))
+    for entry in chosen:
+        uncomputed = package.uncomputed(entry.name) if package else []
+        with _reading(name):
+            sheet = book.get_sheet_by_name(entry.name, load_merged_cells=True)
+            merges = [Merge(*start, *end) for start, end in sheet.merged_cell_ranges or ()]
+        height = max([sheet.end[0] + 1 if sheet.end else 0, *(row + 1 for row, _ in uncomputed)])
+        is_hidden = entry.visible != SheetVisibleEnum.Visible
+        highest = [merge for merge in merges if merge.top < LAST_HEADER_LINE]
+        yield Sheet(entry.name, is_hidden, height, _rows(sheet, height, merges, uncomputed, name), highest)
 
 
-def _rows(sheet: Any, height: int, uncomputed: list[tuple[int, int]], name: str) -> Iterator[list[Any]]:
+def is_pattern(title: str) -> bool:
+    """No sheet's name can have these signs."""
+    return "*" in title or "?" in title
+
+
+def is_among(sheet: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(folded(sheet), folded(pattern)) for pattern in patterns)
+
+
+def _rows(
+    sheet: Any, height: int, merged: list[Merge], uncomputed: list[tuple[int, int]], name: str
+) -> Iterator[list[Any]]:
     """A cell that is merged downwards gives its value to each of its rows."""
     marks, merges = defaultdict(list), defaultdict(list)
     for row, column in uncomputed:
         marks[row].append(column)
     width = max([sheet.end[1] + 1 if sheet.end else 0, *(column + 1 for _, column in uncomputed)])
     with _reading(name):
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        for top, left, bottom, _ in merged:
             if bottom > top and left < width:
                 merges[top].append((left, bottom))
         source = sheet.iter_rows(preserve_errors=True, empty_as_none=True) if sheet.end else iter(())

@@ -3,7 +3,7 @@ import gzip
 import pytest
 from support.reading import xlsx
 
-from fullcount.sources.readers.header import likely_header
+from fullcount.sources.readers.layout import likely_header
 from fullcount.sources.readers.preview import preview, text_sample
 
 
@@ -21,7 +21,9 @@ from fullcount.sources.readers.preview import preview, text_sample
     ],
 )
 def test_the_header_is_the_last_row_of_labels_before_the_data(text, header):
-    assert likely_header([line.split(",") for line in text.split("|")]) == header
+    found = likely_header([line.split(",") for line in text.split("|")])
+
+    assert (found and found.top) == header
 
 
 @pytest.mark.parametrize(
@@ -34,6 +36,6 @@ def test_a_preview_gives_the_cells_of_any_format_as_text(tmp_path, content):
 
     (whole,), (start,) = preview(path), preview(path, records=2)
 
-    assert (whole.rows, whole.header, whole.is_whole) == ([["id", "x"], ["a", "1,5"], ["b", ""]], 0, True)
+    assert (whole.rows, whole.is_whole) == ([["id", "x"], ["a", "1,5"], ["b", ""]], True)
     assert (start.rows, start.is_whole) == (whole.rows[:2], False)
     assert text_sample(path) == (None if content.startswith(b"PK") else content)

@@ -41,7 +41,8 @@ def test_a_download_that_broke_off_is_damage_and_not_a_few_bad_rows(read, ending
     ("ending", "setting"),
     [
         (",\nProvisional figures,\n", "footnotes"),
-        ("Total,3\n\n1. Provisional,\n2. Without the isles,\n", "footnotes"),
+        ("\n1. Provisional,\n2. Without the isles,\n", "footnotes"),
+        ("Total,3\n\n1. Provisional,\n", "total_row"),
         ("These figures may still change.,\n", "footnotes"),
         ("All,3\n", "total_row"),
         ("Total of the regions,3\n", "total_row"),
