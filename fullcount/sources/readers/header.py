@@ -221,8 +221,8 @@ def count_margin(titles: Mapping[int, Row], header: Header, file: str, feed: Fee
             )
     for number, row in titles.items():
         tally.skip("title" if filled(row) else "blank", place(file, number), row)
-    for row in header.rows[1:]:
-        tally.skip("header" if filled(row) else "blank", place(file, line), ())
+    for number, row in enumerate(header.rows[1:], line + 1):
+        tally.skip("header" if filled(row) else "blank", place(file, number), row)
     tally.records += len(titles) + len(header.rows[1:])
 
 

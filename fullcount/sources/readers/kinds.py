@@ -16,7 +16,7 @@ Row = Sequence[str]
 MARKERS = (*"-\u2013\u2014.…:*xX/?", "--", "..", "...", "n.d.", "n/d", "s/d", "k.A.")
 _NO_FIGURE = {*NULL_SPELLINGS, *(marker.lower() for marker in MARKERS), "unknown", "unbekannt", "inconnu", "other"}
 _NUMBER = re.compile(
-    r"[-+\u2212(<>~ ]*(?:R?\$|[€£¥₹₩])? ?[-+]?(?:\d{1,3}(?:[\s'\u2019]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)"
+    r"[-+\u2212\u2013(<>~ ]*(?:R?\$|[€£¥₹₩])? ?[-+]?(?:\d{1,3}(?:[\s'\u2019]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)"
     r"(?:[eE][-+]?\d+)?\s?[%€£$)+*-]*|[-+]?[iI]nf"
 )
 _TIME = re.compile(
@@ -53,6 +53,11 @@ def _kind_of(text: str) -> Kind:
         return Kind.WORD
     is_month = (month := _MONTH.fullmatch(text)) and month_named(month[1])
     return Kind.TIME if is_month or days_meant(re.sub(r"[ ,:]+\d\d?:\d\d.*", "", text), True) else Kind.WORD
+
+
+@lru_cache(maxsize=4096)
+def _outline(text: str) -> str:
+    return re.sub(r"\d+", "0", text[:_LONGEST_FIGURE].casefold())
 
 
 def has_digit(text: str) -> bool:
@@ -105,12 +110,12 @@ class Profile:
         return [at for at, kind in self.figures.items() if kind_of(cell_at(row, at)) is kind]
 
     def clashes(self, row: Row) -> list[int]:
-        """Return the columns of figures in which the row has something else, that no other row has."""
+        """Return the columns of figures in which the row has something else, that no other row has the like of."""
         return [
             at
             for at, kind in self.figures.items()
             if kind_of(text := cell_at(row, at)) not in (kind, Kind.EMPTY)
-            and not any(other is not row and cell_at(other, at).casefold() == text.casefold() for other in self.rows)
+            and not any(other is not row and _outline(cell_at(other, at)) == _outline(text) for other in self.rows)
         ]
 
     def lacks_lead(self, row: Row) -> bool:

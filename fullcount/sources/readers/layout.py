@@ -9,9 +9,7 @@ from fullcount.project.columns import folded
 from fullcount.sources.readers.kinds import FIGURES, Kind, Profile, Row, cell_at, filled, has_figure, is_prose, kind_of
 from fullcount.sources.readers.limits import MOST_HEADER_ROWS, MOST_TITLE_LINES
 
-_UNIT = re.compile(
-    r"(?i)[(\[].*[)\]]|\S{0,4}[°%µ/]\S{0,4}|deg\w*|utc|[kmcμ]?[mgswlj]|[km]wh?|hpa|pp[mb]|eur|usd|gbp|#?"
-)
+_UNIT = re.compile(r"(?i)[(\[].*[)\]]|\S{0,4}[°%µ/]\S{0,4}|deg\w*|utc|[kmcμ]?[mgswlj]|[km]wh?|hpa|pp[mb]|eur|usd|gbp|#")
 _YEARS = range(1900, 2100)
 _JUDGED_ROWS = 40
 
@@ -71,9 +69,9 @@ def counts_up(row: Row, profile: Profile) -> bool:
         return not any(number in near for figures in below for number in figures[:1])
     is_rising = [len(figures) > 1 and all(a < b for a, b in pairwise(figures)) for figures in (numbers, *below)]
     is_named = len(filled(row)) > len(columns) or profile.lacks_lead(row)
-    is_even = len({later - number for number, later in pairwise(numbers)}) == 1
-    is_long = len(numbers) > (5 if not is_named else 2 if is_even else 3)
-    return is_rising[0] and (is_long or profile.lacks_lead(row)) and 2 * sum(is_rising[1:]) < len(below)
+    is_even = len({round(later - number, 6) for number, later in pairwise(numbers)}) == 1
+    is_long = len(numbers) > (2 if is_named and is_even else 5) or (profile.lacks_lead(row) and is_even)
+    return is_rising[0] and is_long and (2 * sum(is_rising[1:]) < len(below) if is_even else not any(is_rising[1:]))
 
 
 def continues(labels: Row, row: Row, profile: Profile, is_recurring: bool = False) -> bool:
@@ -259,7 +257,8 @@ def _heads(row: Row, labels: Row, profile: Profile) -> bool:
 
 
 def _are_units(row: Row) -> bool:
-    return sum(bool(_UNIT.fullmatch(cell.strip())) for cell in row if cell.strip().lower() != "n/a") * 3 > len(row) > 1
+    units = sum(bool(_UNIT.fullmatch(cell.strip())) for cell in row if cell.strip().lower() != "n/a")
+    return units > 0 and 3 * (units + len(row) - len(filled(row))) > len(row) > 1
 
 
 def _are_codes(upper: Row, row: Row) -> bool:

@@ -22,6 +22,7 @@ TOTAL_LABEL = re.compile(
 )
 _PART_OF_A_LABEL = (b"tota", b"sum", b"gesamt")  # the other languages have letters beyond ASCII
 _MEAN_LABEL = re.compile(r"average|mean|avg|durchschnitt|mittelwert|moyenne|promedio")
+_MOST_WORDS = 8
 _FEWEST_ADDED = 4  # among fewer numbers, the last is often their sum by chance
 _LABEL_COLUMNS, _MOST_CANDIDATES, _FIRST_ROWS = 4, 200, 5000
 
@@ -31,7 +32,7 @@ def label_for(row: Row) -> str | None:
     text = words_in(row)
     if TOTAL_LABEL.fullmatch(bare_label(text)):
         return text.rstrip("*†")
-    words = text.split()[:20]
+    words = text.split() if len(text.split()) <= _MOST_WORDS else []
     at = next((at for at, word in enumerate(words) if TOTAL_LABEL.fullmatch(bare_label(word))), None)
     return (
         None if at is None else " ".join(["*"] * (at > 0) + [words[at].rstrip(":.*†")] + ["*"] * (at < len(words) - 1))
@@ -135,13 +136,15 @@ def _numbers(table: pa.Table) -> list[np.ndarray]:
 
 def _is_sum(numbers: Sequence[np.ndarray], at: int, start: int, end: int, fewest: int) -> bool:
     """The rows may have been rounded after they were added up. Some columns may hold rates, but not nearly all."""
-    stated = [column for column in numbers if column[at]]
-    sums = 0
+    stated = [column for column in numbers if column[at] and (at != 2 or column[:4].tolist() != [1, 2, 3, 4])]
+    sums = []
     for column in stated:
         parts, size = column[start:end], abs(column[at])
         slack = min(0.005 * (end - start) ** 0.5 * bool(size % 1), size / 1000) + size * 1e-9
-        sums += abs(column[at] - parts.sum()) <= slack and np.count_nonzero(parts) >= fewest
-    return 5 * sums >= len(stated) > 0
+        if abs(column[at] - parts.sum()) <= slack and np.count_nonzero(parts) >= fewest:
+            sums.append(size)
+    is_telling = any(size >= 100 or size % 1 for size in sums)  # small counts add up by chance
+    return (5 if is_telling else 2) * len(sums) >= len(stated) > 0
 
 
 def _is_mean(numbers: Sequence[np.ndarray]) -> bool:

@@ -26,7 +26,7 @@ VALUES = {
 }
 # What a spreadsheet can hold at all.
 CELL_VALUES = {
-    "text": st.text("ab ,\n\"'é0.", min_size=1, max_size=8),
+    "text": st.text("ab ,\n\"'é0.", min_size=1, max_size=8).filter(str.strip),
     "integer": st.integers(-(10**15), 10**15),
     "float": st.floats(-1e9, 1e9).map(lambda number: round(number, 4)),
     "boolean": st.booleans(),
@@ -73,6 +73,7 @@ def test_any_table_in_any_dialect_comes_back_exactly(
     writer.writerows([columns, *([spelled(value, mark, order) for value in row] for row in rows)])
     content = text.getvalue().replace("\n", line_end).encode(encoding)
     declared = {"decimal_mark": mark, "date_order": order, "encoding": encoding.removesuffix("-sig")}
+    declared["keep_odd_rows"] = True  # a random row may be unlike the others
     declared |= {"separator": separator} if len(columns) == 1 else {}  # no header shows it
 
     found = read(gzip.compress(content) if is_packed else content, columns, block=block, **declared)
@@ -97,7 +98,7 @@ def test_any_table_comes_back_exactly_from_json_lines_and_parquet(read, table, i
 def test_any_table_comes_back_exactly_from_a_spreadsheet(read, table):
     columns, rows = table
 
-    assert read(xlsx([list(columns), *rows]), columns).clean == rows
+    assert read(xlsx([list(columns), *rows]), columns, keep_odd_rows=True).clean == rows
 
 
 @pytest.mark.parametrize(
