@@ -42,13 +42,14 @@ class TableAudit:
             self._model = user_model.UserSchema(assignment.root, declared.pandera_model)
         self._declared = declared
         self.path = assignment.scratch / f"{uuid.uuid4().hex}.parquet"
-        self.rejected = 0
+        self.rows = self.rejected = 0
         self._schema = DeclaredSchema(declared, assignment.interval, assignment.zone, (*declared.key, *not_null))
         self._writer = TableWriter(self.path, assignment.partition)
-        self._quarantine = Quarantine(self.path.with_suffix(".bad.parquet"), assignment.asset, assignment.partition)
+        self.quarantine = Quarantine(self.path.with_suffix(".bad.parquet"), assignment.asset, assignment.partition)
         self._keys, self._lines, self._findings = KeyCheck(declared.key), LineIndex(), Findings()
         self._problems: list[Problem] = []
         self.delivered: set[str] = set()
+        self.columns: list[tuple[str, str]] = []  # name and Arrow type
 
     def add(self, rows: Rows) -> None:
         table, lines, delivered = rows.table, rows.lines, rows.raw.column_names
@@ -56,6 +57,7 @@ class TableAudit:
             if name not in table.column_names:
                 raise FullcountError(f"The key's `{name}` is not a column. {suggestion(name, table.column_names)}")
         self.delivered.update(delivered)
+        self.columns = self.columns or [(field.name, str(field.type)) for field in table.schema]
         faults = self._schema.faults(table, delivered)
         if self._model and not self._model.needs_all_rows:
             faults += self._row_faults(self._model.faults(table, delivered))
@@ -67,9 +69,10 @@ class TableAudit:
         if not self._allowance:
             self.rejected += len(rows.rejected)
         elif faults or rows.rejected:
-            good = self._quarantine.take(rows, faults)
+            good = self.quarantine.take(rows, faults)
             table, lines = table.filter(good), lines[good]
         self._writer.write(table)
+        self.rows += table.num_rows
         self._keys.add(table)
         self._lines.add(rows.file, lines)
         if self._watch:
@@ -77,8 +80,8 @@ class TableAudit:
 
     def finish(self) -> Result:
         """Return the verdict on the staged table. Nothing is in the store until `keep`."""
-        rows, bad = self._writer.close(), self._quarantine.rows
-        self._quarantine.writer.close()
+        rows, bad = self._writer.close(), self.quarantine.rows
+        self.quarantine.writer.close()
         over = too_many_bad_rows(bad, rows + bad, self._allowance)
         problems = [*over, *self._findings.problems()] if over or not self._allowance else []
         key_problems, key_sample = self._keys.finish(self.path, self._lines)
@@ -95,13 +98,13 @@ class TableAudit:
         """Put the table into the store, unless it has a fault that nobody could accept."""
         store = self._assignment.store
         if all(problem.acceptable for problem in result.problems):
-            result = replace(result, artifact=self._writer.put(store), quarantine=self._quarantine.writer.put(store))
+            result = replace(result, artifact=self._writer.put(store), quarantine=self.quarantine.writer.put(store))
         self.discard()
         return result
 
     def discard(self) -> None:
         self.path.unlink(missing_ok=True)
-        self._quarantine.writer.path.unlink(missing_ok=True)
+        self.quarantine.writer.path.unlink(missing_ok=True)
 
     def _check_whole_table(self, model: "UserSchema") -> list[FailingRow]:
         if not model.needs_all_rows:

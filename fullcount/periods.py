@@ -110,6 +110,11 @@ class Span:
     def keys(self) -> list[str]:
         return [self.calendar.key(period) for period in self.periods]
 
+    def keys_of(self, periods: range) -> list[str]:
+        if self.periods.start <= periods.start <= periods.stop <= self.periods.stop:
+            return self.keys[periods.start - self.periods.start : periods.stop - self.periods.start]
+        return [self.calendar.key(period) for period in periods]
+
     def within(self, start: datetime | None, end: datetime | None) -> range:
         """Return the periods that overlap a stretch of time, which may be open at either end."""
         first = self.calendar.period_at(start) if start else self.periods.start

@@ -3,12 +3,16 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from fullcount.digests import digest_of, digest_of_text
+from pydantic import Field
+
+from fullcount.digests import digest_of
 
 SCHEMA, ROW_COUNT, VALUES = "schema", "row_count", "values"
 PARTITION_COLUMN = "_partition"
+# The content of a partition that was withdrawn with its input. The next run may build it again without that input.
+UNDECIDED = "undecided"
 
 
 class Status(StrEnum):
@@ -34,6 +38,17 @@ class Artifact:
     name: str  # the content's SHA-256, and a suffix
     size: int
     columns: tuple[tuple[str, str], ...] = ()  # name and Arrow type, for a table
+    column_digests: tuple[str, ...] = ()  # of each column's values, however they were written
+    known_as: str = ""  # the name under which these rows were read before tables had such digests
+
+    @property
+    def rows_digest(self) -> str:
+        return digest_of([self.columns, self.column_digests])[:32] if self.column_digests else ""
+
+    @property
+    def identity(self) -> str:
+        """What those who read it go by."""
+        return self.known_as or self.rows_digest or self.name
 
     @property
     def digest(self) -> str:
@@ -64,15 +79,36 @@ class Pinned:
     pins: tuple[Pin, ...]
     gaps: tuple[str, ...] = ()  # partitions of the window that are allowed to be absent, and are
     metadata: dict[str, Any] = field(default_factory=dict)  # the values that were asked for, of the newest partition
-
-    @property
-    def digest(self) -> str:
-        pins = " ".join([f"{pin.partition} {pin.artifact}" for pin in self.pins])
-        return digest_of([pins, self.metadata]) if self.metadata else digest_of_text(pins)
+    # Of the rows and columns that are read, and of that metadata. On record it is among the parts of the key.
+    digest: Annotated[str, Field(exclude=True)] = ""
 
     @property
     def rows(self) -> int:
         return sum(pin.rows for pin in self.pins)
+
+    @property
+    def is_table(self) -> bool:
+        return not self.pins or self.pins[0].artifact.endswith(".parquet")
+
+
+@dataclass(frozen=True)
+class Part:
+    """What was read from one delivered file, and where it is stored."""
+
+    path: str
+    digest: str
+    size: int
+    content: str  # the digest of what it holds, if it is packed
+    rows: int
+    first_row: int = 0
+    skipped: dict[str, int] = field(default_factory=dict)
+    quarantined: int = 0
+    first_quarantined: int = 0
+    ignored_columns: tuple[str, ...] = ()
+    # Its rows as they were read. In a result these are left out, unless its own table has them converted.
+    table: Artifact | None = None
+    quarantine: Artifact | None = None
+    reading: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -83,6 +119,9 @@ class Source:
     digest: str
     size: int
     stamp: str  # changes when the file does; empty if the file was too new for that to be sure
+    is_gone: bool = False  # it has left the inbox
+    # What is stored under its name, if it is gone. This is for the task, and is not put on record.
+    part: Annotated[Part | None, Field(exclude=True)] = None
 
 
 @dataclass(frozen=True)
@@ -135,6 +174,10 @@ class Result:
     failing_rows: tuple[FailingRow, ...] = ()
     profile: Profile = field(default_factory=Profile)
     details: dict[str, Any] = field(default_factory=dict)  # small JSON values, shown as metadata
+    looked_at: dict[str, str] = field(default_factory=dict)  # digests of what its code saw outside its inputs
+    was_done_before: bool = False  # its task found nothing left to do
+    parts: tuple[Part, ...] = ()  # of a feed; left out if they follow from its one file
+    reading: dict[str, str] = field(default_factory=dict)  # the settings that gave a feed's values their meaning
 
 
 @dataclass(frozen=True)
@@ -148,6 +191,10 @@ class Attempt:
     key: str = ""  # of the computation
     key_parts: dict[str, str] = field(default_factory=dict)
     audit_key: str = ""  # of the checks
+    work_key: str = ""  # an earlier key for the same work, to which approvals and effects stay bound
+    declared_key: str = ""  # of the settings that a feed's stored history must follow
+    is_interim: bool = False  # it only brings what is served into line with a new declaration
+    seen_id: int = 0  # the newest attempt of any input when it was planned
     branch_key: str = ""  # of its branch's condition and evidence
     inputs: tuple[Pinned, ...] = ()
     sources: tuple[Source, ...] = ()
@@ -189,6 +236,14 @@ class Head(NamedTuple):
     served_at: float | None
     branch_key: str = ""
     warnings: str = ""  # of the newest attempt, one on each line
+    declared_key: str = ""
+    looked_at: str = ""  # the newest attempt's, in JSON
+    served_identity: str | None = None
+    served_seen_id: int | None = None
+
+    @property
+    def is_absent_for_good(self) -> bool:
+        return self.status == Status.ABSENT and self.content != UNDECIDED
 
     @property
     def served(self) -> Pin | None:

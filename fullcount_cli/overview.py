@@ -13,6 +13,7 @@ from fullcount.monitoring.alerts.outbox import undelivered
 from fullcount.monitoring.alerts.survey import observe
 from fullcount.monitoring.status import DAY_OFF, Standing, State
 from fullcount.monitoring.watchdog.scheduler import scheduler_conditions
+from fullcount.partitions.timeline import Timeline
 from fullcount.site import Site
 from fullcount.wording import label, listed
 from fullcount_cli.output import print_table, say
@@ -22,7 +23,8 @@ _MOST_GAPS = 3
 _TOLD_ABOVE = (Trouble.HELD, Trouble.FAILED, Trouble.WAITING)
 
 
-def print_overview(site: Site, names: list[str], found: list[Standing], in_full: bool) -> None:
+def print_overview(timeline: Timeline, names: list[str], found: list[Standing], in_full: bool) -> None:
+    site = timeline.site
     by_asset = {name: list(group) for name, group in groupby(found, lambda standing: standing.asset)}
     rows = [_summary(name, by_asset.get(name, [])) for name in names]
     print_table(("asset", *State, "rows", "newest"), rows, right=range(1, 6))
@@ -30,6 +32,7 @@ def print_overview(site: Site, names: list[str], found: list[Standing], in_full:
     for line in troubles:
         say(f"\n{line}")
     notes = [note for name in names for note in _notes(site, name, by_asset.get(name, []), in_full)]
+    notes += [sentence for name in names for sentence in timeline.left_out(name)]
     if notes:
         say("\n" + "\n".join(notes))
     if alerts := _alerts(site, names):
@@ -71,6 +74,8 @@ def _notes(site: Site, name: str, standings: list[Standing], in_full: bool) -> l
         notes.append(f"{where} missing: {' '.join(first.reasons)}")
     if len(notes) < len(gaps):
         notes.append(f"{name} has {len(gaps) - len(notes):,} earlier gaps. See `fullcount status {name}`.")
+    if behind := [standing.partition for standing in standings if standing.is_behind]:
+        notes.append(f"{label(name, listed(behind, 3))} is behind its inputs. The table `_behind` says which.")
     if branch:
         counts = outcome_counts(site, name)
         outcomes = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in OUTCOMES.values())

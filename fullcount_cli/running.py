@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from itertools import groupby
 
 from fullcount.errors import UsageError
+from fullcount.ledger.coverage import has_heads
 from fullcount.partitions.timeline import Timeline
 from fullcount.periods import interval_of
 from fullcount.project.graph import Project
 from fullcount.records import Status
 from fullcount.site import Site
-from fullcount.wording import label, listed
+from fullcount.wording import label, listed, some_partitions
 from fullcount.workers.brood import Brood
 from fullcount_cli.output import complain, print_json, print_table, say
 from fullcount_cli.troubles import describe_troubles
@@ -76,9 +77,12 @@ def _notices(build: Build) -> Iterator[str]:
         if asset.kind.is_delivered:
             deliveries = build.timeline.deliveries(name)
             yield from (f"{name}: {notice}" for notice in deliveries.notices[:5])
-            if not deliveries.files:
+            if not (deliveries.files or has_heads(build.site.ledger, name)):
                 yield f"{name}: no file matches {build.site.project.settings.feeds[name].files}."
-        yield from totals.notices[:5]
+        yield from [*totals.notices[:5], *build.timeline.left_out(name)]
+        if totals.withdrawn:
+            kept = " The rows stay stored, and come back if you undo the edit." if asset.kind.is_delivered else ""
+            yield f"Withdrew {some_partitions(name, totals.withdrawn)}, which the project file no longer has.{kept}"
         if totals.ignored_columns:
             yield f"{name}: ignored the undeclared columns {listed(list(totals.ignored_columns), 20)}."
 

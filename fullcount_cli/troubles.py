@@ -27,7 +27,7 @@ def describe_troubles(site: Site, names: Sequence[str], most: int | None = _MOST
             where = label(name, first.partition) + (f" and {len(others):,} more" if others else "")
             sentences = [
                 *first.reasons,
-                what_stands(site.project.assets[name], heads, first.partition),
+                what_stands(site.store, site.project.assets[name], heads, first.partition),
                 next_step(first),
             ]
             lines.append(f"{where} {first.status}: {' '.join(filter(None, sentences))}")

@@ -3,15 +3,18 @@
 import re
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from fullcount.errors import UsageError
+from fullcount.errors import FullcountError, UsageError
+from fullcount.partitions.timeline import Timeline
 from fullcount.project.document import Document
 from fullcount.project.graph import Project
 from fullcount.project.loader import FILE_NAME, load_project
+from fullcount.site import LEDGER_FILE, Site, open_site
 from fullcount.user_code.identity import text_of
+from orchestration_assets.engine.refusals import refusals
 from orchestration_assets.kinds import kind_of
 from orchestration_assets.lint.binder import Binder
 from orchestration_assets.lint.findings import Finding, Severity, open_edges
@@ -51,7 +54,11 @@ def check_project() -> list[Placed]:
     with TemporaryDirectory() as scratch:
         if (cache := project.state_folder / "schemas").is_dir():
             shutil.copytree(cache, Path(scratch, cache.name))
-        found = _lint(_Rehearsed(project.root, project.settings, project.assets, Path(scratch)))
+        rehearsed = _Rehearsed(project.root, project.settings, project.assets, Path(scratch))
+        found = _lint(rehearsed)
+        has_state = project.settings.shared or (project.state_folder / LEDGER_FILE).exists()
+        with open_site(project if has_state else rehearsed) as site:
+            found += _what_would_stop_a_run(replace(site, project=rehearsed))
     document = Document(text_of(project.root, FILE_NAME))
     placed = (
         Placed(severity, kind, document.line_of(at), ".".join(step for step in at if isinstance(step, str)), message)
@@ -65,10 +72,25 @@ def _lint(project: Project) -> list[Finding]:
     shapes: dict[str, Shape] = {}
     for asset in project.assets.values():
         linter = Linter(project, asset, binder, shapes)
+        shapes[asset.name] = Shape(linter.binder.declared(asset.columns))  # for one that reads itself
         linter.check_edges()
         shapes[asset.name] = kind_of(asset).lint(linter, asset.spec) or Shape()
         found += [*linter.found, *open_edges(asset)]
     return list(dict.fromkeys(found))  # a model's settings are shared by several assets
+
+
+def _what_would_stop_a_run(site: Site) -> list[Finding]:
+    import dagster as dg
+
+    from orchestration_assets.definitions import definitions_at
+
+    timeline = Timeline(site)
+    found = [Finding("harmful_edit", at, message) for at, message in refusals(timeline)]
+    try:
+        dg.Definitions.validate_loadable(definitions_at(timeline))
+    except (dg.DagsterError, FullcountError) as error:
+        found.append(Finding("dagster", (), f"Dagster cannot load the project: {error}"))
+    return found
 
 
 def _unused_assets(project: Project) -> Iterator[Finding]:

@@ -17,6 +17,7 @@ from fullcount.sources.readers.rows import Fault, Numbers
 from fullcount.wording import listed
 
 IS_EMPTY = "is empty, which the column does not allow"
+OUTSIDE = "is outside the partition"
 _MOST_REMEMBERED = 2000
 
 
@@ -136,8 +137,7 @@ def _constraints(column: Column, zone: ZoneInfo) -> list[pandera.Check]:
 
 
 def _within(interval: Interval, column: Column, zone: ZoneInfo) -> pandera.Check:
-    cause = "is outside the partition"
     if column.type is ColumnType.TIMESTAMP:
-        return pandera.Check.in_range(interval.start, interval.end, include_max=False, error=cause)
+        return pandera.Check.in_range(interval.start, interval.end, include_max=False, error=OUTSIDE)
     last = interval.end - interval.end.resolution
-    return pandera.Check.in_range(interval.start.astimezone(zone).date(), last.astimezone(zone).date(), error=cause)
+    return pandera.Check.in_range(interval.start.astimezone(zone).date(), last.astimezone(zone).date(), error=OUTSIDE)

@@ -22,6 +22,12 @@ class Quarantine:
         self.rows = 0
         self._asset = asset
 
+    def carry_over(self, entries: pa.Table) -> None:
+        """Keep what was set aside when the file itself was read."""
+        assets = pa.array([self._asset] * entries.num_rows, pa.string())
+        self.writer.write(entries.set_column(0, "asset", assets).cast(_SCHEMA))
+        self.rows += entries.num_rows
+
     def take(self, rows: Rows, faults: list[Fault]) -> np.ndarray:
         """Keep each bad row once, under its first fault. Return the mask of the good rows."""
         good = np.ones(rows.table.num_rows, bool)

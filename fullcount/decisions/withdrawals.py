@@ -24,6 +24,10 @@ class Withdrawal:
     def note(self) -> str:
         return note_of(self.decisions[-1])
 
+    @property
+    def since(self) -> float:
+        return self.decisions[-1].decided_at
+
     def is_overtaken_by(self, delivered: Sequence[str]) -> bool:
         """A feed's new delivery is judged like any other. Only the files that were turned down stay out.
 
@@ -43,7 +47,7 @@ class Withdrawal:
                 f"use `fullcount restore {label(made.asset, made.partition)} --reason TEXT`.",
             )
             for made in self.decisions
-            if result.artifact and made.subject == result.artifact.digest
+            if result.artifact and made.subject in (result.artifact.digest, result.artifact.rows_digest)
         ][-1:]
 
 

@@ -7,13 +7,15 @@ from datetime import datetime
 
 import duckdb
 
-from fullcount.destinations.views import create_views, past_view_queries, view_names, view_queries
+from fullcount.destinations.views import behind, create_views, past_view_queries, view_names, view_queries
+from fullcount.edges.versions import rests_on_older
 from fullcount.errors import FullcountError, UsageError
 from fullcount.freshness.lateness import Lateness
 from fullcount.freshness.marks import stale_notes
 from fullcount.freshness.schedule import promised
 from fullcount.site import Site
 from fullcount.store.sql import connect
+from fullcount.wording import label, listed
 
 _CATALOG_WORDS = ("show", "describe", "information_schema", "duckdb_")
 
@@ -26,11 +28,14 @@ def moment_of(text: str, site: Site) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=site.project.zone)
 
 
-def lateness_notes(site: Site, sql: str) -> list[str]:
-    """Return a sentence for each late table that the query names."""
+def notes_on(site: Site, sql: str) -> list[str]:
+    """Return a sentence for each table in the query that is late or behind its inputs."""
     words = set(re.findall(r"\w+", sql.lower()))
     names = [name for name in site.project.tables if name.lower() in words]
-    return stale_notes(Lateness(site), names) if names and promised(site.project) else []
+    notes = stale_notes(Lateness(site), names) if names and promised(site.project) else []
+    for name, found in behind(site, names).items():
+        notes.append(f"{label(name, listed(list(found), 3))} {rests_on_older(set().union(*found.values()))}")
+    return notes
 
 
 @contextmanager
@@ -53,4 +58,6 @@ def query(site: Site, sql: str, as_of: datetime | None = None) -> Iterator[duckd
         except duckdb.IOException as error:
             raise FullcountError(f"{error}. If that is a file of the store, `fullcount run` rebuilds it.") from None
         except duckdb.Error as error:
+            if "`fullcount run`" in str(error):  # raised by one of our views
+                raise FullcountError(str(error).partition("Error: ")[2]) from None
             raise UsageError(str(error)) from None

@@ -2,21 +2,25 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import groupby
 
 import duckdb
 from sqlalchemy import select
 
+from fullcount.destinations.table_query import table_query
+from fullcount.edges.versions import Place, Versions
 from fullcount.errors import FullcountError
 from fullcount.freshness.lateness import Lateness
 from fullcount.freshness.marks import Freshness, freshness_of
 from fullcount.ledger import tables
-from fullcount.ledger.attempts import all_heads, served_at
+from fullcount.ledger.attempts import Heads, all_heads, served_at
+from fullcount.partitions.timeline import Timeline
 from fullcount.records import PARTITION_COLUMN
 from fullcount.site import Site
-from fullcount.store.sql import identifier, literal, parquet_scan, select_pins
+from fullcount.store.sql import identifier, literal, parquet_scan
 from fullcount.wording import label, listed
 
-QUARANTINE, FRESHNESS = "_quarantine", "_freshness"
+QUARANTINE, FRESHNESS, BEHIND = "_quarantine", "_freshness", "_behind"
 QUARANTINE_COLUMNS = {
     "asset": "VARCHAR",
     "file": "VARCHAR",
@@ -30,7 +34,7 @@ QUARANTINE_COLUMNS = {
 
 
 def view_names(site: Site) -> list[str]:
-    return [*site.project.tables, QUARANTINE, FRESHNESS]
+    return [*site.project.tables, QUARANTINE, FRESHNESS, BEHIND]
 
 
 def view_queries(site: Site, names: Iterable[str]) -> dict[str, str]:
@@ -39,7 +43,9 @@ def view_queries(site: Site, names: Iterable[str]) -> dict[str, str]:
     queries = {}
     for name, heads in all_heads(site.ledger, set(wanted) & set(site.project.tables)).items():
         pins = [pin for _, head in sorted(heads.items()) if (pin := head.served)]
-        queries[name] = select_pins(site.store, pins, site.project.assets[name].columns)
+        queries[name] = table_query(site.store, site.project.assets[name], pins)
+    if BEHIND in wanted:
+        queries[BEHIND] = _behind_query(site)
     if QUARANTINE in wanted:
         queries[QUARANTINE] = _quarantine_query(site)
     if FRESHNESS in wanted:
@@ -53,7 +59,7 @@ def past_view_queries(site: Site, names: Iterable[str], moment: datetime) -> dic
     for name, pins in served_at(site.ledger, set(names) & set(site.project.tables), moment.timestamp()).items():
         if gone := [pin.partition for pin in pins if not site.store.holds(pin.artifact)]:
             raise FullcountError(f"{label(name, listed(gone))} as of then is past the retention, and has been removed.")
-        queries[name] = select_pins(site.store, pins, site.project.assets[name].columns)
+        queries[name] = table_query(site.store, site.project.assets[name], pins)
     return queries
 
 
@@ -76,6 +82,24 @@ def _quarantine_query(site: Site) -> str:
     if names:
         return f"SELECT * FROM {parquet_scan(site.store.paths(names))}"
     return f"SELECT {', '.join(f'NULL::{kind} AS {name}' for name, kind in QUARANTINE_COLUMNS.items())} WHERE false"
+
+
+def behind(site: Site, names: Iterable[str]) -> dict[str, dict[str, frozenset[Place]]]:
+    versions = Versions(Timeline(site, reads_inboxes=False), Heads(site.ledger))
+    return {name: found for name in names if (found := versions.behind(name))}
+
+
+def _behind_query(site: Site) -> str:
+    """One row for each partition and each upstream asset that has changed since it was built."""
+    rows = []
+    for name, found in behind(site, site.project.assets).items():
+        for key, origins in found.items():
+            for origin, changed in groupby(sorted(origins), lambda place: place.asset):
+                keys = ", ".join(literal(place.partition) for place in changed)
+                rows.append(f"({literal(name)}, {literal(key)}, {literal(origin)}, [{keys}])")
+    values = ", ".join(rows) or "('', '', '', [''])"
+    columns = f"asset, {PARTITION_COLUMN}, changed, changed_partitions"
+    return f"SELECT * FROM (VALUES {values}) AS t({columns}) WHERE asset != ''"
 
 
 def _freshness_query(assets: list[Freshness]) -> str:

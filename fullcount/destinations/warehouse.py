@@ -15,7 +15,7 @@ def refresh_warehouse(site: Site) -> None:
     # The ledger is read under the lock, so a slow refresh cannot put back an older state.
     with locked(state / "warehouse.lock"):
         declared = {
-            name: [list(asset.columns), repr(asset.spec.fresh_by), asset.spec.when_late]
+            name: [repr(asset.columns), repr(asset.inputs), repr(asset.spec.fresh_by), asset.spec.when_late]
             for name, asset in site.project.assets.items()
         }
         version = digest_of([newest_attempt_id(site.ledger), str(state), site.project.settings.timezone, declared])

@@ -27,7 +27,7 @@ class Brancher:
     def __init__(self, site: Site, asset: Asset, pinner: Pinner, heads: dict[str, dict[str, Head]]) -> None:
         assert asset.spec.when
         self._site, self._branch, self._pinner, self._heads = site, asset.spec.when, pinner, heads
-        declared = {item.asset: item for item in reversed(asset.inputs)}
+        declared = {item.asset: item for item in reversed(asset.other_inputs)}
         self._looked_at = [declared.get(name) or Input.model_validate(name) for name in asset.evidence]
 
     def pin(self, partition: str) -> dict[str, list[Pin]] | Unready:
@@ -39,7 +39,7 @@ class Brancher:
                 head = self._heads[item.asset].get(key)
                 if pin := usable(head):
                     pins[item.asset].append(pin)
-                elif not item.allow_gaps and not (head and head.status == Status.ABSENT):
+                elif not item.allow_gaps and not (head and head.is_absent_for_good):
                     return Unready(f"Waits for {label(item.asset, key)}, which its condition looks at.")
         return pins
 

@@ -1,17 +1,22 @@
 """Resolve an asset's declared inputs to published artifacts, or say why they cannot be yet."""
 
+import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
+from fullcount.digests import digest_of
 from fullcount.ledger.attempts import attempts_by_id
-from fullcount.ledger.database import Ledger
+from fullcount.partitions.reads import Reads
 from fullcount.partitions.timeline import Timeline
-from fullcount.partitions.windows import standing_window, window_of
-from fullcount.periods import UNPARTITIONED, Span
+from fullcount.periods import UNPARTITIONED
 from fullcount.project.asset import Asset
 from fullcount.project.inputs import Input
-from fullcount.records import Head, Pin, Pinned, Status
+from fullcount.records import Artifact, Head, Pin, Pinned, Status
 from fullcount.wording import label, listed
+
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -28,72 +33,106 @@ def usable(head: Head | None) -> Pin | None:
     return head.served
 
 
+class _Window:
+    """The partitions of one input, taken in order."""
+
+    def __init__(self) -> None:
+        self.pins: list[Pin] = []
+        self.gaps: list[str] = []
+        self.holes: list[str] = []
+        self.digest = hashlib.sha256()
+
+    def __len__(self) -> int:
+        return len(self.pins) + len(self.gaps) + len(self.holes)
+
+
 class Pinner:
     """Pins the inputs of one asset's partitions against one reading of the ledger."""
 
-    def __init__(
-        self, asset: Asset, timeline: Timeline, heads: dict[str, dict[str, Head]], ledger: Ledger | None = None
-    ) -> None:
-        """Without the ledger, the pins lack their metadata."""
-        self._asset, self._timeline, self._heads, self._ledger = asset, timeline, heads, ledger
-        self._span = timeline.span(asset.name)
-        # An input that is the same for every partition is resolved once.
-        self._shared = {
-            item.name: self._resolve(item, UNPARTITIONED)
-            for item in asset.inputs
-            if not (self._span and item.follows_partition and timeline.span(item.asset))
-        }
+    def __init__(self, asset: Asset, timeline: Timeline, heads: Mapping[str, dict[str, Head]]) -> None:
+        self._asset, self._timeline, self._heads, self._site = asset, timeline, heads, timeline.site
+        self._reads = Reads(asset, timeline, heads)
+        self._artifacts: dict[int, Artifact | None] = {}  # by attempt
+        self._growing: dict[str, _Window] = {}  # the next partition goes on from the last
+        self._layout, self._shared = cache(self._newest_layout), cache(lambda item: self.resolve(item, UNPARTITIONED))
 
     def pin(self, partition: str) -> tuple[Pinned, ...] | Unready:
-        found = [self._shared.get(item.name) or self._resolve(item, partition) for item in self._asset.inputs]
+        found = [self.resolve(i, partition) if self._reads.varies(i) else self._shared(i) for i in self._asset.inputs]
         if unready := [item for item in found if isinstance(item, Unready)]:
-            return max(unready, key=lambda item: item.is_final)
+            return max(unready, key=lambda item: (item.is_final, item.is_news))
         return tuple(item for item in found if isinstance(item, Pinned))
 
     def keys_read(self, item: Input, partition: str) -> list[str]:
-        """Return the partitions of an input that this partition reads, whether they are there or not."""
-        span = self._timeline.span(item.asset)
-        if span is None:
-            return [UNPARTITIONED]
-        if self._span and item.follows_partition:
-            own = self._span.calendar
-            if not item.size and own == span.calendar:
-                return [partition]
-            periods = window_of(item, own, own.period_of(partition), span.calendar)
-        else:
-            periods = standing_window(item, span, self._published_until(item.asset, span))
-        return [span.calendar.key(period) for period in periods]
+        return self._reads.keys(item, partition)
 
-    def _resolve(self, item: Input, partition: str) -> Pinned | Unready:
+    def resolve(self, item: Input, partition: str) -> Pinned | Unready:
         if item.champion:
             from fullcount.releases.champions import pin_champion
 
-            found = pin_champion(self._timeline.site.project, self._timeline.site.ledger, item)
+            found = pin_champion(self._site.project, self._site.ledger, item)
             return Unready(found) if isinstance(found, str) else found
-        heads = self._heads[item.asset]
-        pins, gaps, holes = [], [], []
-        for key in self.keys_read(item, partition):
-            head = heads.get(key)
-            if pin := usable(head):
-                pins.append(pin)
-            elif item.allow_gaps or (head and head.status == Status.ABSENT):
-                gaps.append(key)
-            else:
-                holes.append(key)
-        if pins and not holes:
-            return Pinned(item.name, item.asset, tuple(pins), tuple(gaps), self._metadata(item, pins[-1]))
-        if gaps and not holes and all(key in heads and heads[key].status == Status.ABSENT for key in gaps):
+        heads, window = self._heads[item.asset], self._window(item, self._reads.keys(item, partition))
+        pins, gaps, holes = window.pins, window.gaps, window.holes
+        if not holes and (pins or item.asset == self._asset.name):
+            metadata = self._metadata(item, pins[-1]) if pins else {}
+            digest = digest_of([window.digest.hexdigest(), metadata]) if metadata else window.digest.hexdigest()
+            return Pinned(item.name, item.asset, tuple(pins), tuple(gaps), metadata, digest)
+        if gaps and not holes and all(key in heads and heads[key].is_absent_for_good for key in gaps):
             return Unready(f"Its input {label(item.asset, listed(gaps))} is absent.", is_final=True)
-        states = [f"{key} ({heads[key].status if key in heads else 'missing'})".lstrip() for key in holes or gaps]
-        return Unready(f"Waits for {item.asset} {listed(states, 3) or '(too few partitions are published)'}.")
+        if outdated := [key for key in holes[:_MOST_NAMED] if usable(heads.get(key))]:
+            reason = f"{label(item.asset, listed(outdated))} is still stored with its earlier columns."
+            return Unready(f"{reason} See `fullcount status {item.asset}`.", is_news=True)
+        waited = holes or gaps
+        states = [
+            f"{key} ({heads[key].status if key in heads else 'missing'})".lstrip() for key in waited[:_MOST_NAMED]
+        ]
+        named = listed([*states, *waited[_MOST_NAMED:]], _MOST_NAMED) or "(too few partitions are published)"
+        return Unready(f"Waits for {item.asset} {named}.")
+
+    def _window(self, item: Input, keys: list[str]) -> _Window:
+        window = self._growing.get(item.name)
+        if window is None or len(window) > len(keys):
+            window = _Window()
+        if item.grows and item.asset != self._asset.name:
+            self._growing[item.name] = window
+        heads, layout = self._heads[item.asset], self._layout(item.asset)
+        for key in keys[len(window) :]:
+            head = heads.get(key)
+            if head and (pin := usable(head)) and layout in (None, pin.layout):
+                window.digest.update(f"{' ' if window.pins else ''}{key} {self._identity(item, head)}".encode())
+                window.pins.append(pin)
+            elif (item.allow_gaps and not usable(head)) or (head and head.is_absent_for_good):
+                window.gaps.append(key)
+            else:
+                window.holes.append(key)
+        return window
+
+    def _identity(self, item: Input, head: Head) -> str | None:
+        """Return what identifies the columns that the input reads of a served partition."""
+        if not item.columns or head.served_identity == head.served_artifact:
+            return head.served_identity
+        if head.served_id not in self._artifacts:  # its neighbours are asked for next
+            ahead = (other.served_id for other in self._heads[item.asset].values() if other.served_id)
+            attempts = attempts_by_id(self._site.ledger, set(ahead) - self._artifacts.keys())
+            self._artifacts |= {number: attempt.result.artifact for number, attempt in attempts.items()}
+        artifact = self._artifacts[head.served_id or 0]
+        assert artifact
+        if artifact.known_as:
+            return artifact.known_as
+        read = {name.lower() for name in item.columns}
+        digests = zip(artifact.columns, artifact.column_digests, strict=True)
+        return digest_of([head.served_rows, sorted(each for each in digests if each[0][0].lower() in read)])[:32]
+
+    def _newest_layout(self, name: str) -> str | None:
+        """All partitions of a feed have the same columns, once they have followed its declaration."""
+        if not self._site.project.assets[name].kind.is_delivered:
+            return None
+        served = (head for head in self._heads[name].values() if head.served_id)
+        newest = max(served, key=lambda head: head.served_id or 0, default=None)
+        return newest.served_layout if newest else None
 
     def _metadata(self, item: Input, pin: Pin) -> dict[str, Any]:
-        if not (item.metadata and self._ledger):
+        if not item.metadata:
             return {}
-        (served,) = attempts_by_id(self._ledger, [self._heads[pin.asset][pin.partition].served_id or 0]).values()
+        (served,) = attempts_by_id(self._site.ledger, [self._heads[pin.asset][pin.partition].served_id or 0]).values()
         return {name: served.result.details[name] for name in item.metadata if name in served.result.details}
-
-    def _published_until(self, name: str, span: Span) -> int:
-        heads = self._heads[name]
-        newest = next((key for key in reversed(span.keys) if key in heads and heads[key].served_id), None)
-        return span.calendar.period_of(newest) + 1 if newest else span.periods.start

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -22,6 +23,7 @@ from fullcount.wording import label
 
 APPROVE, REJECT, SIGNAL = "approve", "reject", "signal"
 WAIT = "wait"  # the key of an attempt's evidence under which an open wait is described
+RESEND = "resend"  # marks there a wait for leave to send an effect a second time
 _AFTER_TIMEOUT = {Expiry.WAIT: Status.WAITING, Expiry.SKIP: Status.ABSENT, Expiry.FAIL: Status.FAILED}
 
 
@@ -46,6 +48,7 @@ class OpenApproval:
     is_escalated: bool
     note: str
     model: str  # the digest of the candidate that a release asks about
+    is_resend: bool
 
 
 class Controls:
@@ -59,10 +62,10 @@ class Controls:
             for decision in decisions_on(site.ledger, asset.name, [APPROVE, REJECT, SIGNAL])
         }
 
-    def rule(self, partition: str, key: str, previous: Attempt | None) -> Ruling:
+    def rule(self, partition: str, key: str, previous: Attempt | None, waits: Sequence[Wait] | None = None) -> Ruling:
         """An approval is bound to `key`, so other inputs or other code need a new one."""
         passed = []
-        for wait in self._waits:
+        for wait in self._waits if waits is None else waits:
             subject = digest_of([key, wait.approval]) if wait.approval else wait.signal or ""
             decision = None if wait.file else self._given.get((partition, subject))
             if decision and decision.kind == REJECT:
@@ -71,7 +74,7 @@ class Controls:
             if not (decision or (wait.file and self._marker(wait.file, partition).exists())):
                 return self._still_waiting(wait, partition, self._describe(wait, subject, previous))
             passed.append(f"{wait.title}, given by {decision.author}" if decision else wait.title)
-        return Ruling({"waited_for": passed})
+        return Ruling({"waited_for": passed} if self._waits or passed else {})
 
     def _describe(self, wait: Wait, subject: str, previous: Attempt | None) -> dict[str, Any]:
         before = previous.evidence.get(WAIT, {}) if previous else {}
@@ -118,7 +121,7 @@ class Controls:
 
 def open_approvals(site: Site, now: float) -> list[OpenApproval]:
     """Return the approvals that have been asked for and not answered."""
-    names = [name for name, asset in site.project.assets.items() if any(w.approval for w in asset.spec.wait_for)]
+    names = [name for name, asset in site.project.assets.items() if asset.asks_people]
     answers = (answer for name in names for answer in decisions_on(site.ledger, name, [APPROVE, REJECT]))
     answered = {(answer.asset, answer.partition, answer.subject) for answer in answers}
     asked = _approvals_asked(site, names, now)
@@ -168,5 +171,7 @@ def _approvals_asked(site: Site, names: list[str], now: float) -> list[OpenAppro
                 (attempt.asset, attempt.partition, wait["subject"]),
                 (wait["since"], wait["due"], is_escalated),
             )
-            asked.append(OpenApproval(*what, approvers, deputies, *times, attempt.note, wait.get("model", "")))
+            asked.append(
+                OpenApproval(*what, approvers, deputies, *times, attempt.note, wait.get("model", ""), RESEND in wait)
+            )
     return asked

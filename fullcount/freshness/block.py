@@ -51,6 +51,6 @@ def _reads_only_earlier(lateness: Lateness, consumer: Asset, late: str) -> bool:
     start = (calendar := lateness.schedule.calendar(first.asset)).start(calendar.period_of(first.partition))
     return all(
         item.last and lateness.schedule.calendar(item.asset).start(lateness.reach(item).stop) <= start
-        for item in consumer.inputs
+        for item in consumer.other_inputs
         if item.asset in below
     )

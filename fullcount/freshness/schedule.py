@@ -34,7 +34,7 @@ def promised(project: Project) -> list[str]:
 
 def data_inputs(asset: Asset) -> list[Input]:
     """Lateness does not pass through a champion, which is meant to stay until a better model is found."""
-    return [item for item in asset.inputs if not item.champion]
+    return [item for item in asset.other_inputs if not item.champion]
 
 
 @cache
@@ -69,7 +69,9 @@ class Schedule:
     def followed(self, name: str) -> list[Input]:
         """Return the inputs of which each partition of the asset reads its own stretch."""
         asset = self._assets[name]
-        return [i for i in asset.inputs if asset.cadence and i.follows_partition and self._assets[i.asset].cadence]
+        return [
+            i for i in asset.other_inputs if asset.cadence and i.follows_partition and self._assets[i.asset].cadence
+        ]
 
     def lacking(self, name: str, periods: range, present: Set[str]) -> Iterator[int]:
         """Yield, in order, those of the periods that are owed and are not among the keys present."""
@@ -136,7 +138,7 @@ class Schedule:
     def _inherit(self, name: str) -> None:
         for item in self.followed(name):
             # A partition cannot be built on a day that its input has off.
-            if not item.allow_gaps and self._assets[item.asset].cadence in (Cadence.HOUR, Cadence.DAY):
+            if not (item.allow_gaps or item.offset) and self._assets[item.asset].cadence in (Cadence.HOUR, Cadence.DAY):
                 self._excusing[name] |= self._excusing[item.asset]
             override = self._assets[name].spec.when_late
             self._binding[name] |= {(promise, override or action) for promise, action in self._binding[item.asset]}

@@ -1,5 +1,6 @@
 """Attempts, and the heads that say which of them readers are served."""
 
+import json
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -14,6 +15,7 @@ from fullcount.ledger.database import Ledger, upsert
 from fullcount.records import Attempt, Head, Pin, Status, Work
 
 _MOST_PARAMETERS = 5000  # in one statement
+_PAGE = 4  # attempts of one partition; the newest is usually enough
 _Item = TypeVar("_Item")
 
 
@@ -41,6 +43,11 @@ def heads_of(ledger: Ledger, asset: str, *statuses: Status) -> dict[str, Head]:
     wanted = [tables.heads.c.status.in_(statuses)] if statuses else []
     with ledger.reading() as connection:
         return {head.partition: head for head in _heads(connection, tables.heads.c.asset == asset, *wanted)}
+
+
+def head_of(ledger: Ledger, asset: str, partition: str) -> Head | None:
+    with ledger.reading() as connection:
+        return next(_heads(connection, tables.heads.c.asset == asset, tables.heads.c.partition == partition), None)
 
 
 def all_heads(ledger: Ledger, assets: Iterable[str]) -> dict[str, dict[str, Head]]:
@@ -115,12 +122,19 @@ def attempts_with_keys(ledger: Ledger, asset: str, keys: dict[str, str]) -> dict
     }
 
 
-def last_published(ledger: Ledger, asset: str, partition: str) -> Attempt | None:
+def newest_first(ledger: Ledger, asset: str, partition: str, since: float = 0) -> Iterator[Attempt]:
+    """Yield a partition's attempts that got as far as a key, and decode each only when it is asked for."""
     columns = tables.attempts.c
-    found = attempts_where(
-        ledger, columns.asset == asset, columns.partition == partition, columns.status == Status.PUBLISHED
-    )
-    return found[-1] if found else None
+    query = select(columns.record).where(columns.asset == asset, columns.partition == partition, columns.key != "")
+    query, before = query.where(columns.recorded_at > since).order_by(columns.id.desc()), 1 << 62
+    while True:
+        with ledger.reading() as connection:
+            page = connection.scalars(query.where(columns.id < before).limit(_PAGE)).all()
+        for attempt in map(decode, page):
+            before = attempt.id
+            yield attempt
+        if len(page) < _PAGE:
+            return
 
 
 def newest_attempt_id(ledger: Ledger) -> int:
@@ -195,11 +209,14 @@ def _next_head(attempt: Attempt, before: Head | None, now: float) -> Head:
     result, artifact = attempt.result, attempt.result.artifact
     newest = (attempt.id, attempt.status.value, attempt.key, attempt.audit_key, result.content)
     warnings = "\n".join(" ".join(warning.message.splitlines()) for warning in attempt.warnings)
-    head = Head(
-        attempt.asset, attempt.partition, *newest, None, None, None, None, None, None, attempt.branch_key, warnings
+    head = Head(attempt.asset, attempt.partition, *newest, None, None, None, None, None, None)._replace(
+        branch_key=attempt.branch_key,
+        warnings=warnings,
+        declared_key=attempt.declared_key,
+        looked_at=json.dumps(result.looked_at) if result.looked_at else "",
     )
     if attempt.status is Status.PUBLISHED and artifact:
-        unchanged_since = before.served_at if before and before.served_artifact == artifact.name else None
+        unchanged_since = before.served_at if before and before.served_identity == artifact.identity else None
         return head._replace(
             served_id=attempt.id,
             served_artifact=artifact.name,
@@ -207,6 +224,8 @@ def _next_head(attempt: Attempt, before: Head | None, now: float) -> Head:
             served_rows=result.rows_out,
             served_layout=artifact.layout,
             served_at=unchanged_since or now,
+            served_identity=artifact.identity,
+            served_seen_id=attempt.seen_id,
         )
     if before is None or attempt.status is Status.ABSENT:
         return head
@@ -229,3 +248,13 @@ def _row(attempt: Attempt, now: float) -> dict[str, object]:
         "layout": artifact.layout if artifact else None,
         "record": encode(attempt),
     }
+
+
+class Heads(dict[str, dict[str, Head]]):
+    """Reads an asset's heads when they are first asked for."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+
+    def __missing__(self, asset: str) -> dict[str, Head]:
+        return self.setdefault(asset, heads_of(self._ledger, asset))

@@ -61,6 +61,10 @@ heads = Table(
     Column("served_at", Double),
     Column("branch_key", Text, nullable=False, server_default=""),
     Column("warnings", Text, nullable=False, server_default=""),
+    Column("declared_key", Text, nullable=False, server_default=""),
+    Column("looked_at", Text, nullable=False, server_default=""),
+    Column("served_identity", Text),
+    Column("served_seen_id", BigInteger),
 )
 
 # Append-only.

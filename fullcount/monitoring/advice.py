@@ -4,11 +4,14 @@ import shlex
 
 from fullcount.project.asset import Asset
 from fullcount.records import SCHEMA, Attempt, Head, Status
+from fullcount.store.local import Store
 from fullcount.wording import counted, label
 
 
-def readers_get(heads: dict[str, Head], partition: str) -> str:
+def readers_get(store: Store, heads: dict[str, Head], partition: str) -> str:
     if pin := heads[partition].served:
+        if not store.holds(pin.artifact):
+            return "A query that reads it fails. The other partitions can be read."
         return f"Readers still get the last good version, with {counted(pin.rows, 'row')}."
     newest = max((key for key, head in heads.items() if head.served_id), default=None)
     if newest is None:
@@ -39,7 +42,7 @@ def rebuild_command(asset: str, partition: str) -> str:
     return command_line("run", asset, *(("--from", partition, "--to", partition) if partition else ()), "--force")
 
 
-def what_stands(asset: Asset, heads: dict[str, Head], partition: str) -> str:
+def what_stands(store: Store, asset: Asset, heads: dict[str, Head], partition: str) -> str:
     """Nobody reads the rows of a model's gates or release."""
     if asset.kind.promotes_candidates:  # its reasons say where the alias is, which may be unknown
         return ""
@@ -47,4 +50,4 @@ def what_stands(asset: Asset, heads: dict[str, Head], partition: str) -> str:
         return (
             f"This candidate is not released, and any champion stays. See `fullcount releases {asset.declared_name}`."
         )
-    return readers_get(heads, partition)
+    return readers_get(store, heads, partition)

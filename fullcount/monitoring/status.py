@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from fullcount.edges.pins import Pinner, Unready
+from fullcount.edges.versions import Versions, rests_on_older
 from fullcount.freshness.block import blocked_by_lateness
 from fullcount.freshness.lateness import Lateness
 from fullcount.freshness.phrases import local_time
@@ -33,6 +34,7 @@ class Standing(NamedTuple):
     reasons: list[str]
     is_absent: bool = False  # missing by decision or by a branch, so nothing is awaited
     is_late: bool = False  # under the asset's own `fresh_by`
+    is_behind: bool = False  # what is served rests on an older version of its inputs
     warnings: Sequence[str] = ()
 
 
@@ -40,10 +42,10 @@ def standings(site: Site, timeline: Timeline, names: Sequence[str]) -> Iterator[
     heads = all_heads(site.ledger, site.project.with_upstream(names))
     troubled = (h.attempt_id for name in names for h in heads[name].values() if h.status != Status.PUBLISHED)
     attempts = attempts_by_id(site.ledger, troubled)
-    lateness = Lateness(site, timeline=timeline)
+    lateness, versions = Lateness(site, timeline=timeline), Versions(timeline, heads)
     for name in names:
         asset = site.project.assets[name]
-        pinner = Pinner(asset, timeline, heads)
+        pinner, behind = Pinner(asset, timeline, heads), versions.behind(name)
         overdue = lateness.overdue(name) if asset.spec.fresh_by else []
         late = {debt.partition if asset.cadence else UNPARTITIONED: debt.due for debt in overdue}
         blocked = blocked_by_lateness(site, timeline, asset)
@@ -51,7 +53,11 @@ def standings(site: Site, timeline: Timeline, names: Sequence[str]) -> Iterator[
             if head := heads[name].get(key):
                 reasons = attempts[head.attempt_id].reasons if head.attempt_id in attempts else []
                 standing = Standing(name, key, _state(head), head.served_rows, reasons, head.status == Status.ABSENT)
-                standing = standing._replace(warnings=head.warnings.splitlines()) if head.warnings else standing
+                if head.warnings or key in behind:
+                    stale = [f"It {rests_on_older(behind[key])}"] if key in behind else []
+                    standing = standing._replace(
+                        warnings=[*head.warnings.splitlines(), *stale], is_behind=key in behind
+                    )
             elif asset.kind.is_delivered and key in timeline.deliveries(name).files:
                 standing = Standing(name, key, State.MISSING, None, [blocked or _NOT_BUILT])
             elif key and name in lateness.watched and _is_day_off(lateness, name, key):

@@ -25,8 +25,11 @@ class Descendants:
 
     def served_by(self, asset: Asset, heads: dict[str, Head]) -> list[str]:
         """Return the asset's partitions whose served version is a descendant."""
-        found = [attempt for attempt in self._candidates(asset) if any(map(self._is_one, computed_from(attempt)))]
-        for attempt in found:
+        found = []
+        for attempt in self._candidates(asset):  # oldest first, so that a chain of its own partitions is followed
+            if not any(map(self._is_one, computed_from(attempt))):
+                continue
+            found.append(attempt)
             assert attempt.result.artifact
             self._keys.setdefault(asset.name, set()).add(attempt.partition)
             self._artifacts.add((asset.name, attempt.result.artifact.name))
@@ -38,7 +41,7 @@ class Descendants:
     def _candidates(self, asset: Asset) -> list[Attempt]:
         """Decoding is the cost, so the database first sifts out the records that name no such key."""
         columns, keys = tables.attempts.c, (self._keys[name] for name in asset.parents if name in self._keys)
-        starts = {os.path.commonprefix(list(some)) for some in keys}  # noqa: RUF071 - keys are no paths
+        starts = {os.path.commonprefix(list(some)) for some in keys} | ({""} if asset.reads_itself else set())  # noqa: RUF071
         if not starts:
             return []
         names_one = or_(*(columns.record.contains(f'"{start}') for start in starts))

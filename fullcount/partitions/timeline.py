@@ -1,16 +1,21 @@
 """Which partitions each asset has, at one moment."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from zoneinfo import ZoneInfo
 
 from fullcount.errors import UsageError
-from fullcount.ledger.attempts import heads_of, key_ranges
-from fullcount.partitions.windows import window_of
+from fullcount.ledger.attempts import head_of, heads_of, key_ranges
+from fullcount.partitions.windows import reach_of, window_of
 from fullcount.periods import UNPARTITIONED, Cadence, Calendar, Interval, Span, interval_of
 from fullcount.project.asset import Asset
 from fullcount.project.feed import Feed
+from fullcount.project.file_pattern import FilePattern
+from fullcount.project.inputs import Input
 from fullcount.site import Site
-from fullcount.sources.inbox import Delivered, Listing, list_files
+from fullcount.sources.inbox import Delivered, Listing, list_files, pattern_of
 
 # A name further ahead than this is a typing error, not a forecast.
 _FURTHEST_AHEAD = timedelta(days=62)
@@ -21,6 +26,7 @@ class Deliveries:
     span: Span | None
     files: dict[str, list[Delivered]] = field(default_factory=dict)  # by partition
     notices: list[str] = field(default_factory=list)
+    partition_of: Callable[[str], str | None] = lambda _: None  # of any path that the pattern matches
 
 
 class Timeline:
@@ -55,12 +61,13 @@ class Timeline:
         span = self.span(name)
         if span is None:
             return [UNPARTITIONED]
-        periods = span.within(start, end)
-        return span.keys[periods.start - span.periods.start :][: len(periods)]
+        return span.keys_of(span.within(start, end))
 
     def key(self, name: str, text: str | None) -> str:
         """Return the partition that a person means, or refuse."""
         span = self.span(self._project.asset(name).name)
+        if text and name in self._on_record and head_of(self.site.ledger, name, text):
+            return text  # even if the project file no longer has such a partition
         if span is None:
             if text:
                 raise UsageError(f"{name} has no partitions. Leave out the key.")
@@ -78,12 +85,13 @@ class Timeline:
         zone = self._project.zone
         listing = list_files(self._project.root, feed, zone) if self._reads_inboxes else Listing([], [])
         if feed.every is None:
-            return Deliveries(None, _with_data({UNPARTITIONED: listing.files}))
+            return Deliveries(
+                None, _with_data({UNPARTITIONED: listing.files}), [], partial(self._partition_of, feed, None)
+            )
         dated = []
         for file in listing.files:
             assert file.stated_time
-            # A day is the one that its name states, whichever zone the name is written in.
-            moment = file.stated_time if feed.every is Cadence.HOUR else file.stated_time.replace(tzinfo=zone)
+            moment = self._moment(feed, file.stated_time)
             if moment > self.now + _FURTHEST_AHEAD and not feed.end:
                 listing.notices.append(f"{file.path} is not loaded: its date is more than 62 days ahead.")
             else:
@@ -103,7 +111,24 @@ class Timeline:
         for moment, file in dated:
             if (period := calendar.period_at(moment)) in span.periods:
                 files.setdefault(calendar.key(period), []).append(file)
-        return Deliveries(span, _with_data(files), listing.notices)
+        return Deliveries(span, _with_data(files), listing.notices, partial(self._partition_of, feed, calendar))
+
+    def _moment(self, feed: Feed, stated: datetime) -> datetime:
+        """A day is the one that its name states, whichever zone the name is written in."""
+        return stated if feed.every is Cadence.HOUR else stated.replace(tzinfo=self._project.zone)
+
+    def _partition_of(self, feed: Feed, calendar: Calendar | None, path: str) -> str | None:
+        if not (match := pattern_of(feed).match(path)):
+            return None
+        try:
+            zone = ZoneInfo(feed.timezone) if feed.timezone else self._project.zone
+            return (
+                calendar.key(calendar.period_at(self._moment(feed, FilePattern.time_of(match, zone))))
+                if calendar
+                else UNPARTITIONED
+            )
+        except ValueError:
+            return None
 
     def _ends_on_record(self, name: str) -> list[str]:
         ends = list(self._on_record.get(name, ()))
@@ -112,25 +137,57 @@ class Timeline:
             return keys[:1] + keys[-1:]
         return ends
 
+    def left_out(self, name: str) -> list[str]:
+        """Say which periods a roll-up does not have, because an input starts or ends inside them."""
+        asset, span, sentences = self._project.assets[name], self.span(name), []
+        for item, upstream in self._followed(asset) if span and not asset.takes_partial_periods else ():
+            assert span
+            ends = {"starts": upstream.periods[:1], "ends": upstream.periods[-1:] if upstream.closed else ()}
+            for verb, period in ((verb, period) for verb, periods in ends.items() for period in periods):
+                own = span.calendar.period_at(upstream.calendar.start(period))
+                window = window_of(item, span.calendar, own, upstream.calendar)
+                is_cut = window.start < period if verb == "starts" else window.stop > period + 1
+                if item.is_own_period and period in window and is_cut and own not in span.periods:
+                    sentences.append(
+                        f"{name} leaves out the {span.calendar.cadence} of {span.calendar.key(own)}, because "
+                        f"{item.asset} {verb} inside it, on {upstream.calendar.key(period)}. "
+                        f"To build it from what there is, give {name} `partial: true`."
+                    )
+        return sentences
+
+    def _followed(self, asset: Asset) -> list[tuple[Input, Span]]:
+        items = (item for item in asset.other_inputs if item.follows_partition)
+        return [(item, span) for item in items if (span := self.span(item.asset))]
+
     def _derived_span(self, asset: Asset, cadence: Cadence) -> Span:
-        """Return the periods for which every input has a whole window."""
-        parents = [(item, span) for item in asset.inputs if item.follows_partition and (span := self.span(item.asset))]
+        """Return the periods for which every input has a whole window, or a part of one where that will do."""
+        parents = self._followed(asset)
         weekday = next((span.calendar.weekday for _, span in parents if span.calendar.cadence is Cadence.WEEK), 0)
         calendar = Calendar(cadence, self._project.zone, weekday)
-        firsts, stops, closed_stops = [], [], []
-        for item, span in parents:
-            first = calendar.period_at(span.calendar.start(span.periods.start))
-            end = span.calendar.start(span.periods.stop)
-            if item.allow_gaps:
-                stop = calendar.overlapping(Interval(end, end)).stop
-            else:
-                stop = calendar.period_at(end)
-                while window_of(item, calendar, first, span.calendar).start < span.periods.start:
-                    first += 1
-            firsts.append(first)
-            stops.append(stop)
-            closed_stops += [stop] if span.closed else []
-        return Span(calendar, range(max(firsts), min(closed_stops or [max(stops)])), closed=bool(closed_stops))
+        periods = [
+            _periods_from(item, calendar, span, item.allow_gaps or asset.takes_partial_periods)
+            for item, span in parents
+        ]
+        closed_stops = [own.stop for own, (_, span) in zip(periods, parents, strict=True) if span.closed]
+        stop = min(closed_stops or [max(own.stop for own in periods)])
+        return Span(calendar, range(max(own.start for own in periods), stop), closed=bool(closed_stops))
+
+
+def _periods_from(item: Input, own: Calendar, upstream: Span, takes_a_part: bool) -> range:
+    calendar = upstream.calendar
+    have = range(max(upstream.periods.start, reach_of(item, calendar).start), upstream.periods.stop)
+    start, end = calendar.start(have.start), calendar.start(have.stop)
+    first, stop = own.period_at(start), own.overlapping(Interval(end, end)).stop
+    window = partial(window_of, item, own, upstream=calendar)
+    while window(first).stop <= have.start or not (takes_a_part or item.grows or window(first).start >= have.start):
+        first += 1
+    if not takes_a_part:
+        stop = own.period_at(end)
+    while (
+        stop > first and window(stop - 1).stop > have.stop and not (takes_a_part and window(stop - 1).start < have.stop)
+    ):
+        stop -= 1  # its last week reaches into the next month
+    return range(first, stop)
 
 
 def _with_data(files: dict[str, list[Delivered]]) -> dict[str, list[Delivered]]:

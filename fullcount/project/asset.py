@@ -40,6 +40,8 @@ class Asset:
     columns: dict[str, Column] = field(default_factory=dict)  # of its own rows, as far as they are declared
     release: Release | None = None  # of the model that it belongs to
     takes_models: bool = False  # as inputs, besides tables
+    may_ask: bool = False  # for a person's word, though it declares no approval
+    takes_partial_periods: bool = False
     input_setting: str | None = "inputs"  # where the user names its inputs; None if they follow from other settings
 
     @property
@@ -54,7 +56,20 @@ class Asset:
 
     @property
     def parents(self) -> list[str]:
-        return list(dict.fromkeys([*(item.asset for item in self.inputs), *self.evidence]))
+        return list(dict.fromkeys([*(item.asset for item in self.other_inputs), *self.evidence]))
+
+    @property
+    def other_inputs(self) -> list[Input]:
+        """Its inputs, without its own earlier partitions."""
+        return [item for item in self.inputs if item.asset != self.name]
+
+    @property
+    def reads_itself(self) -> bool:
+        return any(item.asset == self.name for item in self.inputs)
+
+    @property
+    def asks_people(self) -> bool:
+        return self.may_ask or any(wait.approval for wait in self.spec.wait_for)
 
 
 class Declaration(TaskSettings):

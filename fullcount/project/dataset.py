@@ -66,6 +66,7 @@ class Dataset(Computed, Compared):
     job: Job | None = None
     inputs: Inputs = ()
     every: Cadence | None = None
+    partial: bool = False  # whether a period is built that its inputs cover only in part
     rows: RowRule | None = None
 
     @property
@@ -79,7 +80,17 @@ class Dataset(Computed, Compared):
 
     def assets(self, name: str, at: Location) -> Iterator[Asset]:
         kind = JOB if self.job else DATASET
-        yield Asset(name, kind, self, at, self.inputs, self.every, self.columns, takes_models=bool(self.python))
+        yield Asset(
+            name,
+            kind,
+            self,
+            at,
+            self.inputs,
+            self.every,
+            self.columns,
+            takes_models=bool(self.python),
+            takes_partial_periods=self.partial,
+        )
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

@@ -29,10 +29,21 @@ class DeclaredEffect(Declaration):
     lands_within: Duration | None = None  # how long after a failed call its absence is still not believed
     inputs: Inputs = ()
     every: Cadence | None = None
+    partial: bool = False
     params: Parameters = Field(default_factory=dict)
 
     def assets(self, name: str, at: Location) -> Iterator[Asset]:
-        yield Asset(name, EFFECT, self, at, self.inputs, self.every, takes_models=True)
+        yield Asset(
+            name,
+            EFFECT,
+            self,
+            at,
+            self.inputs,
+            self.every,
+            takes_models=True,
+            may_ask=self.delivery is Delivery.AT_MOST_ONCE,
+            takes_partial_periods=self.partial,
+        )
 
     @model_validator(mode="after")
     def _says_how_doubt_is_settled(self) -> Self:

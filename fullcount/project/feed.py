@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import UTC
+from enum import StrEnum
 from typing import Self
 from zoneinfo import ZoneInfo
 
@@ -9,12 +10,20 @@ from pydantic import model_validator
 
 from fullcount.periods import Cadence, interval_of
 from fullcount.project.asset import Asset, Declaration, Kind
-from fullcount.project.base import Key, Location, Mistake, Share
+from fullcount.project.base import Key, Location, Mistake, Name, Share
+from fullcount.project.columns import Column, ColumnType
 from fullcount.project.file_pattern import FilePattern
 from fullcount.project.history import Compared
 from fullcount.project.reading import Reading
 
 FEED = Kind("feed", is_table=True, is_delivered=True)
+
+
+class NewFiles(StrEnum):
+    """What a file with a new name does to the parts that have left the inbox."""
+
+    ADD = "add"
+    REPLACE = "replace"
 
 
 class Feed(Declaration, Compared, Reading):
@@ -23,9 +32,18 @@ class Feed(Declaration, Compared, Reading):
     start: Key | None = None
     end: Key | None = None
     bad_rows: Share = 0
+    new_files: NewFiles | None = None  # default: add, and ask if an unpartitioned table's files are all new
+    file_column: Name | None = None  # a column to add, with the name of each row's file
 
     def assets(self, name: str, at: Location) -> Iterator[Asset]:
-        yield Asset(name, FEED, self, at, cadence=self.every, columns=self.columns)
+        yield Asset(name, FEED, self, at, cadence=self.every, columns=self.stored_columns)
+
+    @property
+    def stored_columns(self) -> dict[str, Column]:
+        return self.columns | ({self.file_column: Column(type=ColumnType.TEXT)} if self.file_column else {})
+
+    def require_columns(self, setting: str, names: tuple[str, ...]) -> None:
+        super().require_columns(setting, tuple(name for name in names if name != self.file_column))
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -39,6 +57,8 @@ class Feed(Declaration, Compared, Reading):
         zone = ZoneInfo(str(UTC))
         if self.start and self.end and interval_of(self.end, zone).end <= interval_of(self.start, zone).start:
             raise Mistake("`end` is before `start`.", "end")
+        if self.file_column and self.file_column.lower() in map(str.lower, self.columns):
+            raise Mistake(f"`{self.file_column}` is a column of the files already. Choose another name.", "file_column")
         if self.pandera_model:
             return self
         if not self.columns:

@@ -87,6 +87,7 @@ def assets_of(settings: Settings) -> dict[str, Asset]:
     assets: dict[str, Asset] = {}
     for name in order:
         assets[name] = replace(declared[name], cadence=_cadence(declared[name], assets))
+        _check_time(assets[name], assets)
     return assets
 
 
@@ -121,15 +122,44 @@ def _check_champion(item: Input, declared: dict[str, Asset], at: Location) -> No
 
 
 def _cadence(asset: Asset, earlier: dict[str, Asset]) -> Cadence | None:
-    for item in asset.inputs:
-        if not earlier[item.asset].cadence and (item.size or item.first or item.last):
+    for item in asset.other_inputs:
+        if not earlier[item.asset].cadence and (item.size or item.first or item.last or item.offset):
             raise Mistake(f"`{item.asset}` has no partitions, so it has no window.", *asset.location, "inputs")
-    cadences = {earlier[item.asset].cadence for item in asset.inputs if item.follows_partition} - {None}
-    if asset.cadence and not asset.kind.is_delivered and not cadences:
-        raise Mistake("`every` needs an input that is read partition by partition.", *asset.location, "every")
+    followed = [item for item in asset.other_inputs if item.follows_partition and earlier[item.asset].cadence]
+    cadences = {earlier[item.asset].cadence for item in followed if not item.grows}
+    if asset.cadence and not asset.kind.is_delivered and not followed:
+        raise Mistake(
+            f"This {asset.kind} has `every: {asset.cadence}`, but no input with partitions to follow. Remove `every`.",
+            *asset.location,
+            "every",
+        )
     if asset.cadence or not asset.kind.inherits_cadence:
         return asset.cadence
     if len(cadences) > 1:
         found = " and by ".join(sorted(map(str, cadences)))
         raise Mistake(f"The inputs come by {found}. Say which this {asset.kind} is with `every`.", *asset.location)
     return next(iter(cadences), None)
+
+
+def _check_time(asset: Asset, assets: dict[str, Asset]) -> None:
+    for index, item in enumerate(asset.inputs):
+        at = (*asset.location, "inputs", index)
+        is_weekly = assets[item.asset].cadence is Cadence.WEEK
+        if asset.cadence is Cadence.MONTH and is_weekly and item.is_own_period and not item.boundary_week:
+            raise Mistake(
+                f"A week of {item.asset} that lies in two months would count in both. Build the months from days, "
+                f"or say which month gets such a week: {{asset: {item.asset}, boundary_week: most_days}}. "
+                "The other choices are first_day and last_day.",
+                *at,
+            )
+        if item.asset != asset.name:
+            continue
+        if not (asset.cadence and item.offset):
+            raise Mistake(
+                f"It depends on itself in a cycle: {asset.name} → {asset.name}. Remove that input; or, if it has "
+                "partitions and is to read the one before, add `offset: -1`.",
+                *at,
+            )
+        if not asset.columns:
+            message = f"Its first partition reads {item.name} as an empty table, so declare its `columns`."
+            raise Mistake(message, *at)

@@ -1,5 +1,6 @@
 """Data edges: which partitions of which asset a task reads."""
 
+from enum import StrEnum
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainValidator, model_validator
@@ -34,7 +35,12 @@ class Window(Section):
     @property
     def follows_partition(self) -> bool:
         """Whether a partitioned task reads different partitions for each of its own."""
-        return self.window != "all" and not self.first and not self.last
+        return not self.last
+
+    @property
+    def grows(self) -> bool:
+        """Whether it starts at a fixed partition. Such an input gives a task no cadence."""
+        return self.window == "all" or bool(self.first)
 
     @model_validator(mode="after")
     def _has_one_start(self) -> Self:
@@ -45,11 +51,21 @@ class Window(Section):
         return self
 
 
+class BoundaryWeek(StrEnum):
+    """Which of two months gets the week that lies in both."""
+
+    FIRST_DAY = "first_day"
+    MOST_DAYS = "most_days"
+    LAST_DAY = "last_day"
+
+
 class Input(Window):
     asset: Name
     alias: Name | None = Field(default=None, alias="as")
     columns: Texts = ()  # the only ones that the task reads; default: all
     metadata: Texts = ()  # recorded values that the task gets as parameters, such as job_id
+    offset: int = Field(default=0, ge=-_LONGEST_WINDOW)  # in the input's periods; -1 is the one before
+    boundary_week: BoundaryWeek | None = None
     champion: Name | None = None  # the registry alias in MODEL@ALIAS
 
     @classmethod
@@ -59,6 +75,19 @@ class Input(Window):
             model, _, alias = value["asset"].partition("@")
             return {"as": model, **value, "asset": release_of(model), "champion": alias}
         return value
+
+    @model_validator(mode="after")
+    def _looks_back(self) -> Self:
+        if self.offset > 0:
+            raise Mistake(f"No partition may see its future. To look back, write `offset: -{self.offset}`.", "offset")
+        if self.offset and self.last:
+            raise Mistake("`to` already says where the window ends. Remove it or `offset`.", "offset")
+        return self
+
+    @property
+    def is_own_period(self) -> bool:
+        """Whether a partitioned task reads just its own stretch of time, or one like it at an offset."""
+        return self.follows_partition and not (self.size or self.grows)
 
     @property
     def name(self) -> str:

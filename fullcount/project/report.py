@@ -29,6 +29,7 @@ class Report(Computed):
     queries: dict[Name, Query] = Field(min_length=1)
     template: str | None = None  # default: each query as a table
     every: Cadence | None = None  # default: one page over all that is published
+    partial: bool = False
 
     def assets(self, name: str, at: Location) -> Iterator[Asset]:
-        yield Asset(name, REPORT, self, at, self.inputs, self.every)
+        yield Asset(name, REPORT, self, at, self.inputs, self.every, takes_partial_periods=self.partial)

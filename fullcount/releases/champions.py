@@ -1,16 +1,12 @@
 """Resolve an input like `MODEL@champion` to one version, before any task starts."""
 
-from contextlib import suppress
-
-from fullcount.errors import FullcountError
+from fullcount.digests import digest_of_text
 from fullcount.ledger.database import Ledger
-from fullcount.project.asset import Asset
 from fullcount.project.graph import Project
 from fullcount.project.inputs import Input
 from fullcount.records import Pin, Pinned
 from fullcount.releases.findings import Found, read_findings, read_sighting
 from fullcount.releases.line import read_line
-from fullcount.site import Site
 
 
 def pin_champion(project: Project, ledger: Ledger, item: Input) -> Pinned | str:
@@ -28,15 +24,5 @@ def pin_champion(project: Project, ledger: Ledger, item: Input) -> Pinned | str:
         return f"Waits for {title} to be released."
     if not champion.model:
         return f"Waits for another {title}: version {champion.version} is no model that skops can hold."
-    return Pinned(item.name, item.asset, (Pin(item.asset, f"version {champion.version}", champion.model, 0, ""),))
-
-
-def look_at_champions(site: Site, asset: Asset) -> None:
-    """Ask the registry for the aliases that an asset reads. If it cannot say, the last sighting stands."""
-    for item in asset.inputs:
-        if item.champion:
-            from fullcount.releases.managed import managed
-            from fullcount.releases.resolution import reconcile_model
-
-            with suppress(FullcountError):
-                reconcile_model(managed(site, item.asset), probe=False)
+    pin = Pin(item.asset, f"version {champion.version}", champion.model, 0, "")
+    return Pinned(item.name, item.asset, (pin,), digest=digest_of_text(f"{pin.partition} {pin.artifact}"))

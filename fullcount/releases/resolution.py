@@ -9,14 +9,16 @@ from fullcount.effects.journal import update_effect
 from fullcount.effects.model import State
 from fullcount.errors import FullcountError, UsageError
 from fullcount.ledger.decisions import Decision, add_decision, current_user
+from fullcount.project.asset import Asset
 from fullcount.project.release import OnDrift
 from fullcount.releases.drift import Look
 from fullcount.releases.findings import DRIFT, Finding, Found, read_findings, write_findings
 from fullcount.releases.line import REGISTER, Champion, Line, Why, number_of
-from fullcount.releases.managed import Managed, in_words
+from fullcount.releases.managed import Managed, in_words, managed
 from fullcount.releases.promotion import register
 from fullcount.releases.reconciler import Pass
 from fullcount.releases.registry.contract import Unusable
+from fullcount.site import Site
 
 _DECISIONS = {OnDrift.ADOPT: "adopt drift", OnDrift.RESTORE: "undo drift"}
 
@@ -103,3 +105,11 @@ def _to_restore(model: Managed, line: Line, look: Look, is_spoilt: bool) -> Cham
     champion = register(model, replace(wanted, version=0, created=0), made[-1].change["lineage"], spoilt=wanted)
     assert champion
     return champion
+
+
+def look_at_champions(site: Site, asset: Asset) -> None:
+    """Ask the registry for the aliases that an asset reads. If it cannot say, the last sighting stands."""
+    for item in asset.inputs:
+        if item.champion:
+            with suppress(FullcountError):
+                reconcile_model(managed(site, item.asset), probe=False)

@@ -7,6 +7,7 @@ import stat
 import time
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -70,10 +71,18 @@ def look_at(root: Path, path: str) -> Delivered | None:
     return Delivered(path, state.st_size, state.st_ctime, stamp)
 
 
+def pattern_of(feed: Feed) -> FilePattern:
+    return _pattern(expand_variables(feed.files))
+
+
+@lru_cache(maxsize=1024)
+def _pattern(text: str) -> FilePattern:
+    return FilePattern(text if text.startswith(s3.SCHEME) else os.path.normpath(os.path.expanduser(text)))  # noqa: PTH111
+
+
 def list_files(root: Path, feed: Feed, project_zone: ZoneInfo) -> Listing:
-    text = expand_variables(feed.files)
-    is_remote = text.startswith(s3.SCHEME)
-    pattern = FilePattern(text if is_remote else os.path.normpath(os.path.expanduser(text)))  # noqa: PTH111
+    pattern = pattern_of(feed)
+    is_remote = pattern.text.startswith(s3.SCHEME)
     zone = ZoneInfo(feed.timezone) if feed.timezone else project_zone
     listing = Listing()
     found = _objects(pattern) if is_remote else _paths(root, pattern)

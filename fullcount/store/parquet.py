@@ -1,6 +1,7 @@
 """Write a table in batches, so that equal rows give equal bytes however they were batched."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from fullcount.records import PARTITION_COLUMN, Artifact
+from fullcount.store.column_digests import ColumnDigest
 from fullcount.store.local import Store
 
 _CELLS_PER_GROUP = 4_000_000
@@ -23,6 +25,7 @@ class TableWriter:
         self._writer: pq.ParquetWriter | None = None
         self._pending: pa.Table | None = None
         self._columns: tuple[tuple[str, str], ...] = ()
+        self._digests: list[ColumnDigest] = []
 
     def write(self, table: pa.Table) -> None:
         pending = table if self._pending is None else pa.concat_tables([self._pending, table])
@@ -41,7 +44,9 @@ class TableWriter:
         return int(pq.read_metadata(self.path).num_rows)
 
     def put(self, store: Store) -> Artifact | None:
-        return store.put(self.path, self._columns) if self._writer else None
+        if not self._writer:
+            return None
+        return replace(store.put(self.path, self._columns), column_digests=tuple(d.finish() for d in self._digests))
 
     def _write_group(self, table: pa.Table) -> None:
         keys = pa.DictionaryArray.from_arrays(np.zeros(table.num_rows, np.int8), self._partition)
@@ -49,6 +54,10 @@ class TableWriter:
         if self._writer is None:
             self._columns = tuple((field.name, str(field.type)) for field in table.schema)
             self._writer = _open(self.path, whole.schema)
+            self._digests = [ColumnDigest() for _ in self._columns]
+        for digest, column in zip(self._digests, whole.columns, strict=False):
+            for chunk in column.chunks:
+                digest.add(chunk)
         self._writer.write_table(whole)
 
 
@@ -87,6 +96,27 @@ def read_batches(path: str) -> Iterator[pa.Table]:
         names = [name for name in file.schema_arrow.names if name != PARTITION_COLUMN]
         for group in range(file.num_row_groups):
             yield file.read_row_group(group, use_threads=False).select(names)
+
+
+def read_rows(path: str, first: int, count: int) -> Iterator[pa.Table]:
+    """Yield some consecutive rows of a stored table, without its partition column."""
+    with pq.ParquetFile(path) as file:
+        names = [name for name in file.schema_arrow.names if name != PARTITION_COLUMN]
+        for group in range(file.num_row_groups):
+            size = file.metadata.row_group(group).num_rows
+            if first < size and count > 0:
+                rows = file.read_row_group(group, use_threads=False).select(names).slice(first, count)
+                count -= rows.num_rows
+                yield rows
+            first = max(first - size, 0)
+
+
+def column_digests_of(path: str) -> tuple[str, ...]:
+    digests: dict[str, ColumnDigest] = {}
+    for table in read_batches(path):
+        for name, column in zip(table.column_names, table.columns, strict=True):
+            digests.setdefault(name, ColumnDigest()).add(column.combine_chunks())
+    return tuple(digest.finish() for digest in digests.values())
 
 
 def start_alike(first: str, second: str, rows: int) -> bool:

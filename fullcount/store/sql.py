@@ -16,11 +16,15 @@ _SQL_TYPES = {
     ColumnType.TEXT: "VARCHAR",
     ColumnType.INTEGER: "BIGINT",
     ColumnType.FLOAT: "DOUBLE",
-    ColumnType.DECIMAL: "DECIMAL(38, {scale})",
+    ColumnType.DECIMAL: "DECIMAL(38,{scale})",
     ColumnType.BOOLEAN: "BOOLEAN",
     ColumnType.DATE: "DATE",
-    ColumnType.TIMESTAMP: "TIMESTAMPTZ",
+    ColumnType.TIMESTAMP: "TIMESTAMP WITH TIME ZONE",
 }
+
+
+def sql_type(column: Column) -> str:
+    return _SQL_TYPES[column.type].format(scale=column.scale)
 
 
 def identifier(name: str) -> str:
@@ -58,7 +62,7 @@ def select_pins(store: Store, pins: Iterable[Pin], declared: Mapping[str, Column
     if declared or not selects:
         # An untyped null gives way to the type that was stored.
         nulls = [
-            f"NULL{'' if selects else '::' + _SQL_TYPES[column.type].format(scale=column.scale)} AS {identifier(name)}"
+            f"NULL{'' if selects else '::' + sql_type(column)} AS {identifier(name)}"
             for name, column in (declared or {}).items()
         ]
         selects.append(f"SELECT {', '.join([*nulls, f'NULL::VARCHAR AS {PARTITION_COLUMN}'])} WHERE false")

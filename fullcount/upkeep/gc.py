@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from fullcount.errors import FullcountError
 from fullcount.ledger.attempts import newest_attempt_id
-from fullcount.ledger.runs import Run, open_runs
 from fullcount.releases.cleanup import needed_artifacts
 from fullcount.site import Site
 from fullcount.upkeep import references
-from fullcount.workers.liveness import dead_runs
+from fullcount.workers.liveness import live_runs
 
 # The store keeps times in whole seconds, and rounds them down.
 _CLOCK_SLACK = 2.0
@@ -21,11 +20,6 @@ _LOCK_SECONDS, _PAUSE_SECONDS = 0.25, 0.12
 class Garbage:
     sizes: dict[str, int]  # by artifact, in the order of deletion
     seen_up_to: int  # the newest attempt that was certainly taken into account
-
-
-def live_runs(site: Site) -> list[Run]:
-    dead = {run.id for run in dead_runs(site)}
-    return [run for run in open_runs(site.ledger) if run.id not in dead]
 
 
 def find_garbage(site: Site) -> Garbage:
@@ -45,7 +39,11 @@ def find_garbage(site: Site) -> Garbage:
             "Nothing was removed. Put the ledger back, or use `fullcount run` first."
         )
     unused = sizes.keys() - references.in_use_since(site.ledger, since) if sizes else set()
-    unused -= references.standing(site.ledger) | needed_artifacts(site) if unused else set()
+    unused -= (
+        references.standing(site.ledger) | references.irreplaceable(site.ledger) | needed_artifacts(site)
+        if unused
+        else set()
+    )
     # A run that reuses a result tests only that its table is there, so the quarantine must not go first.
     last = references.quarantines(site.ledger) if unused else set()
     return Garbage({name: sizes[name] for name in sorted(unused, key=lambda name: (name in last, name))}, seen_up_to)

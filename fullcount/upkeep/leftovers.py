@@ -11,8 +11,7 @@ from fullcount.destinations.pages import PAGES_FOLDER
 from fullcount.ledger import tables
 from fullcount.ledger.runs import runs_where
 from fullcount.site import Site
-from fullcount.upkeep.gc import live_runs
-from fullcount.workers.liveness import holds_its_lock
+from fullcount.workers.liveness import holds_its_lock, live_runs
 
 _DRAFT = f".*.{'[0-9a-f]' * 8}.tmp*"  # as `replacing` names them
 _ABANDONED_AFTER = 3600  # seconds; for what has no run on record to ask about

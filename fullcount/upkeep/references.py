@@ -1,12 +1,17 @@
 """Which artifacts the ledger still has a use for."""
 
 import re
+from functools import cache, partial
+from itertools import takewhile
 
 from sqlalchemy import ColumnElement, func, or_, select
 
+from fullcount.decisions.withdrawals import withdrawals
 from fullcount.ledger import tables
+from fullcount.ledger.attempts import in_chunks, newest_first
 from fullcount.ledger.database import Ledger
 from fullcount.records import Status
+from fullcount.sources.parts import remembered
 
 ARTIFACT_NAME = re.compile(r"[0-9a-f]{64}\.\w+")
 _QUOTED_NAME = re.compile(rf'"({ARTIFACT_NAME.pattern})"')
@@ -16,6 +21,24 @@ def standing(ledger: Ledger) -> set[str]:
     """Return what each partition's served attempt and newest attempt have made or pinned."""
     heads, number = tables.heads.c, tables.attempts.c.id
     return _named_by(ledger, or_(number.in_(select(heads.served_id)), number.in_(select(heads.attempt_id))))
+
+
+def irreplaceable(ledger: Ledger) -> set[str]:
+    """Return the last rows that were read for each partition that is not published. Their files may be gone."""
+    heads = tables.heads.c
+    with ledger.reading() as connection:
+        unpublished = connection.execute(
+            select(heads.asset, heads.partition).where(heads.status != Status.PUBLISHED)
+        ).all()
+    given_up, ids = cache(partial(withdrawals, ledger)), set[int]()
+    for asset, partition in unpublished:
+        withdrawal = given_up(asset).get(partition)
+        read = takewhile(
+            lambda attempt: attempt.sources,
+            newest_first(ledger, asset, partition, withdrawal.since if withdrawal else 0),
+        )
+        ids.update(attempt.id for attempt in remembered(read) if attempt)
+    return {name for chunk in in_chunks(ids) for name in _named_by(ledger, tables.attempts.c.id.in_(chunk))}
 
 
 def recorded_after(ledger: Ledger, attempt_id: int) -> set[str]:

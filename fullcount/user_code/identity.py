@@ -11,6 +11,10 @@ from fullcount.digests import digest_of_file, digest_of_text
 from fullcount.errors import FullcountError
 from fullcount.user_code.imports import hands_out_code, imported_names, sources_of
 
+# The last release that changed what a model or a job comes out as. To move it retrains and resubmits them all.
+_RESULTS_SINCE = "0.1.0"
+THIS_RELEASE = {"library fullcount": __version__}  # for the keys of what can be made again with no side effect
+
 
 def text_of(root: Path, setting: str) -> str:
     """Return the content of a project's SQL or template file."""
@@ -50,7 +54,7 @@ def saved_code_parts(root: Path, reference: str) -> dict[str, str]:
 def library_parts(modules: Iterable[str]) -> dict[str, str]:
     """Return the installed versions of the distributions that provide some top-level modules."""
     found = {f"library {module}": version for module in modules if (version := _version_of(module))}
-    return found | {"library fullcount": __version__}
+    return found | {"library fullcount": _RESULTS_SINCE}
 
 
 @cache

@@ -58,19 +58,19 @@ def imported_names(tree: ast.Module) -> list[tuple[int, str]]:
 
 def _plainly_imported(call: ast.Call) -> str | None:
     match call.args:
-        case [ast.Constant(value=str(name))] if _name_called(call) in _IMPORTERS:
+        case [ast.Constant(value=str(name))] if name_called(call) in _IMPORTERS:
             return name
     return None
 
 
-def _name_called(call: ast.Call) -> str:
+def name_called(call: ast.Call) -> str:
     return str(getattr(call.func, "attr", None) or getattr(call.func, "id", ""))
 
 
 @lru_cache(maxsize=256)
 def _chooses_code_as_it_runs(tree: ast.Module) -> bool:
     return any(
-        (isinstance(node, ast.Call) and _name_called(node) in _LOADERS and not _plainly_imported(node))
+        (isinstance(node, ast.Call) and name_called(node) in _LOADERS and not _plainly_imported(node))
         or (isinstance(node, ast.Attribute) and node.attr == "path" and ast.unparse(node) == "sys.path")
         for node in ast.walk(tree)
     )
@@ -83,7 +83,7 @@ def hands_out_code(tree: ast.Module) -> bool:
     functions = {node.name for node in tree.body if isinstance(node, ast.FunctionDef)}
     return any(
         isinstance(node, ast.ClassDef)
-        or (isinstance(node, ast.Call) and _name_called(node) == "FunctionTransformer")
+        or (isinstance(node, ast.Call) and name_called(node) == "FunctionTransformer")
         or (isinstance(node, ast.Name) and node.id in functions and node not in called)
         for node in nodes
     )

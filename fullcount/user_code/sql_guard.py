@@ -9,6 +9,7 @@ import duckdb
 
 from fullcount.errors import FullcountError
 from fullcount.project.dataset import Use
+from fullcount.user_code.clock_guard import PYTHON_CLOCK_ADVICE
 
 FILE_ADVICE = "A task sees only its inputs: declare the file as a feed, and add that to `inputs`."
 _CLOCK_WORDS = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
@@ -108,3 +109,9 @@ def _tokens(query: str, fold: bool = True) -> list[tuple[int, str]]:
             text, end = match[0].decode(errors="replace"), match.end()
             tokens.append((data.count(b"\n", 0, offset) + 1, text.lower() if fold else text))
     return tokens
+
+
+def clock_reads_in(query: str) -> list[FullcountError]:
+    """For a query that the user's Python has run by itself."""
+    words = (word for _, word, use in _undeclared(_tokens(query)) if use is Use.CLOCK)
+    return [FullcountError(f"The function's query uses {word}, and so {PYTHON_CLOCK_ADVICE}.") for word in words]

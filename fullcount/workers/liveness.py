@@ -72,3 +72,8 @@ def _keep_renewing(site: Site, run_id: str, pause: float, ended: threading.Event
 
 def _folder(site: Site, run_id: str) -> Path:
     return site.project.state_folder / "staging" / run_id
+
+
+def live_runs(site: Site) -> list[Run]:
+    dead = {run.id for run in dead_runs(site)}
+    return [run for run in open_runs(site.ledger) if run.id not in dead]

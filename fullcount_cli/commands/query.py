@@ -19,11 +19,11 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Read published data with SQL."""
-    from fullcount.destinations.query import lateness_notes, moment_of, query
+    from fullcount.destinations.query import moment_of, notes_on, query
     from fullcount.site import open_site
 
     with open_site() as site, query(site, sql, moment_of(as_of, site) if as_of else None) as cursor:
-        for note in [] if as_of else lateness_notes(site, sql):
+        for note in [] if as_of else notes_on(site, sql):
             complain(note)
         names = [column[0] for column in cursor.description]
         if as_json:

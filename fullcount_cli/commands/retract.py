@@ -1,30 +1,68 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
 from fullcount_cli.output import DECIDE, AssetName, PartitionKey, Reason, say
+
+if TYPE_CHECKING:
+    from fullcount.site import Site
 
 PANEL = DECIDE
 
 
-def command(asset: AssetName, reason: Reason, key: PartitionKey = None) -> None:
-    """Withdraw a wrongly published partition and all that was built from it, at once."""
-    from fullcount.decisions.retraction import retract
-    from fullcount.monitoring.advice import command_line, decision_command
+def command(
+    asset: AssetName,
+    reason: Reason,
+    key: PartitionKey = None,
+    last: Annotated[str | None, typer.Option("--to", metavar="KEY", help="Also those up to this one.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Every partition, also of an asset that is gone.")] = False,
+) -> None:
+    """Withdraw a wrongly published partition and all that was built from it, at once. `gc` may then remove its rows."""
+    from fullcount.decisions.retraction import NotPublished, retract
+    from fullcount.destinations.outlets import refresh_outlets
+    from fullcount.errors import UsageError
+    from fullcount.ledger.attempts import heads_of
     from fullcount.partitions.timeline import Timeline
     from fullcount.site import open_site
-    from fullcount.wording import label, listed
 
+    if everything and (key or last):
+        raise UsageError("Give a key or --all, not both.")
     with open_site() as site:
-        partition = Timeline(site).key(asset, key)
-        withdrawn = retract(site, asset, partition, reason)
-    say(f"Retracted {label(asset, partition)}. Readers no longer get it.")
+        timeline, on_record = Timeline(site), sorted(heads_of(site.ledger, asset))
+        first = "" if everything and on_record else timeline.key(asset, key)
+        until = timeline.key(asset, last) if last else first
+        keys = [other for other in on_record if everything or first <= other <= until] or [first]
+        retracted, withdrawn = [], dict[str, set[str]]()
+        for partition in keys:
+            try:
+                for name, built in retract(site, asset, partition, reason).items():
+                    withdrawn.setdefault(name, set()).update(built)
+                retracted.append(partition)
+            except NotPublished:
+                if partition == keys[-1] and not retracted:
+                    raise
+        refresh_outlets(site)
+    _tell(site, asset, retracted, withdrawn, reason)
+
+
+def _tell(site: "Site", asset: str, retracted: list[str], withdrawn: dict[str, set[str]], reason: str) -> None:
+    from fullcount.monitoring.advice import command_line, decision_command
+    from fullcount.wording import label, listed, some_partitions
+
+    say(f"Retracted {some_partitions(asset, retracted)}. Readers no longer get it.")
+    if asset not in site.project.assets:
+        return
     if withdrawn:
         say("These were built from it, and are withdrawn too. `fullcount run` rebuilds those that can do without it.")
         for name, keys in withdrawn.items():
             say(f"  {label(name, listed(sorted(keys), 3))}")
-    for made in (site.project.assets[name] for name in (asset, *withdrawn)):
+    for made in (site.project.assets[name] for name in dict.fromkeys([asset, *withdrawn])):
         if made.kind.promotes_candidates:
             rollback = decision_command("rollback", made.declared_name, "", reason)
             say(f"The registry's alias has not moved. To go back to the champion before: {rollback}")
         elif made.name in site.project.settings.effects:
-            say(f"What {made.name} has sent is not undone. See `{command_line('explain', asset, partition)}`.")
+            say(f"What {made.name} has sent is not undone. See `{command_line('explain', asset, retracted[0])}`.")
     is_feed = site.project.assets[asset].kind.is_delivered
     say("A different file will be checked as usual." if is_feed else "It is not built again until you restore it.")
-    say(f"To undo: {decision_command('restore', asset, partition, 'it was retracted by mistake')}")
+    undo = decision_command("restore", asset, retracted[0], "it was retracted by mistake")
+    say(f"To undo{' one' if retracted[1:] else ''}: {undo}")

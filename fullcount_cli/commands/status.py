@@ -19,10 +19,10 @@ def command(
 
     with open_site() as site:
         names = site.project.select(assets or [])
-        found = list(standings(site, Timeline(site), names))
+        found = list(standings(site, timeline := Timeline(site), names))
         if as_json:
             print_json([standing._asdict() | {"partition": standing.partition or None} for standing in found])
         else:
-            print_overview(site, names, found, in_full=bool(assets))
+            print_overview(timeline, names, found, in_full=bool(assets))
     if any(standing.state in (State.HELD, State.FAILED) or standing.is_late for standing in found):
         raise typer.Exit(TROUBLE)

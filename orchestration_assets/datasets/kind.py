@@ -8,12 +8,12 @@ from fullcount.project.asset import Asset
 from fullcount.project.dataset import DATASET, Dataset
 from fullcount.records import Result
 from fullcount.site import Site
-from fullcount.user_code.identity import library_parts, python_parts, sql_of
+from fullcount.user_code.identity import THIS_RELEASE, library_parts, sql_of
 from orchestration_assets.lint.linter import Linter
 from orchestration_assets.lint.shapes import Shape
 from orchestration_assets.protocol.kind import AssetKind
 from orchestration_assets.protocol.recipe import Recipe
-from orchestration_assets.tasks.key_parts import check_parts, computed_parts, shape_part
+from orchestration_assets.tasks.key_parts import check_parts, computed_parts, function_parts, shape_part
 from orchestration_assets.tasks.schema_columns import with_model_columns
 
 
@@ -29,13 +29,13 @@ class Datasets(AssetKind[Dataset]):
         dataset = with_model_columns(project, self.spec_of(asset))
         parts |= {"schema": shape_part(dataset)} | library_parts(["duckdb", "pyarrow"])
         if dataset.python:
-            parts |= python_parts(project.root, dataset.python) | library_parts(["pandas", "numpy"])
+            parts |= function_parts(project, dataset, dataset.python) | library_parts(["pandas", "numpy"])
         if dataset.sql:
             texts["sql"], code = sql_of(project.root, dataset.sql)
             parts |= code
         checks = check_parts(project, dataset) | dataset.model_dump(include={"rows"})
         checks |= profile_parts(dataset) if dataset.has_history else {}
-        return Recipe(dataset, parts, checks, texts, columns=dataset.columns)
+        return Recipe(dataset, parts | ({} if dataset.job else THIS_RELEASE), checks, texts, columns=dataset.columns)
 
     def compute(self, recipe: Recipe[Dataset], assignment: Assignment) -> Result:
         from orchestration_assets.datasets.task import compute

@@ -23,7 +23,7 @@ from orchestration_assets.tasks.tables import audit_again, audit_computed
 
 def compute(recipe: Recipe[Dataset], assignment: Assignment) -> Result:
     dataset = recipe.spec
-    with session(assignment, dataset.inputs) as cursor:
+    with session(assignment, dataset.inputs, dataset.columns) as cursor:
         if dataset.sql:
             batches = run_query(cursor, assignment, dataset, recipe.texts["sql"], origin_of(dataset.sql))
             return publishable(dataset, assignment, batches)

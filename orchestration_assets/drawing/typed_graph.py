@@ -66,7 +66,7 @@ def _parts(project: Project, asset: Asset) -> Iterator[Node | Edge]:
         yield Edge(f"when_{asset.name}", own, Role.BRANCH)
     caption = f"{asset.kind}, by {asset.cadence}" if asset.cadence else asset.kind.name
     yield Node(own, Role.DATA, asset.name, caption, tuple(contract_of(project, asset).items()))
-    for parent in dict.fromkeys(item.asset for item in asset.inputs):
+    for parent in dict.fromkeys(item.asset for item in asset.other_inputs):
         reaches = (describe_input(project, asset, item) for item in asset.inputs if item.asset == parent)
         unusual = [reach for reach in reaches if reach not in ("whole", f"same {project.assets[parent].cadence}")]
         yield Edge(_id(parent), own, Role.DATA, " and ".join(unusual))

@@ -1,18 +1,26 @@
 """An effect of the user's own, as the engine, `explain` and `check` know it."""
 
+from collections.abc import Iterator
+
 from asset_checks.outcomes import Outcome, outcome_of
 from fullcount.assignment import Assignment
+from fullcount.decisions.renames import if_renamed, undeclared
 from fullcount.digests import digest_of
 from fullcount.effects.model import Effect, State
+from fullcount.ledger.coverage import has_heads
 from fullcount.monitoring.advice import command_line
+from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset
+from fullcount.project.base import Location
 from fullcount.project.effect import EFFECT, DeclaredEffect
 from fullcount.records import Attempt, Result
 from fullcount.site import Site
 from fullcount.user_code.identity import python_parts
+from orchestration_assets.effects.permission import EffectPermission
 from orchestration_assets.lint.functions import require_name, require_signature
 from orchestration_assets.lint.linter import Linter
 from orchestration_assets.protocol.kind import AssetKind
+from orchestration_assets.protocol.permission import Permission
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.protocol.recoveries import RUN, Case, Options, for_a_halted_change, for_an_unknown_effect
 
@@ -32,6 +40,19 @@ class Effects(AssetKind[DeclaredEffect]):
         functions = filter(None, (effect.apply, effect.observe, effect.compensate))
         code = [python_parts(site.project.root, name) for name in functions]
         return Recipe(effect, {"parameters": digest_of(effect.params)}, {"code": code})
+
+    def permission(self, timeline: Timeline, asset: Asset) -> Permission:
+        return EffectPermission(timeline, asset)
+
+    def refusals(self, timeline: Timeline, assets: list[Asset]) -> Iterator[tuple[Location, str]]:
+        """Under a new name, all that was sent would be sent again."""
+        site = timeline.site
+        new = [asset for asset in assets if not has_heads(site.ledger, asset.name)]
+        for old in undeclared(site).values() if new else ():
+            read = {pinned.asset for pinned in old.inputs}
+            for asset in new if "effect" in old.result.details else ():
+                if read.intersection(asset.parents) or read.isdisjoint(site.project.assets):
+                    yield asset.location, if_renamed(old.asset, asset.name, "all that it has sent would be sent again")
 
     def compute(self, recipe: Recipe[DeclaredEffect], assignment: Assignment) -> Result:
         from orchestration_assets.effects.task import compute

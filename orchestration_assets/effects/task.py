@@ -3,19 +3,19 @@
 from sqlalchemy import Connection
 
 from fullcount.assignment import Assignment
-from fullcount.edges.pins import Pinner
+from fullcount.edges.pins import Pinner, Unready
 from fullcount.effects.declared import DECLARED, driver_of
 from fullcount.effects.journal import add_intent, select_effects
 from fullcount.effects.model import Effect, Intent, State
 from fullcount.effects.protocol import carry_out
 from fullcount.errors import FullcountError, TransientError
 from fullcount.ledger.attempts import all_heads
-from fullcount.ledger.tables import effects
 from fullcount.partitions.timeline import Timeline
 from fullcount.project.effect import DeclaredEffect, Delivery
 from fullcount.records import Result
 from fullcount.site import Site, open_site
 from fullcount.wording import label
+from orchestration_assets.effects.permission import EffectPermission, made_for
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.tasks.python_step import python_inputs
 from orchestration_assets.tasks.receipts import with_receipt
@@ -32,6 +32,7 @@ def compute(recipe: Recipe[DeclaredEffect], assignment: Assignment) -> Result:
         timeline.span(assignment.asset)  # it lists inboxes, which is too slow for a transaction
         with site.ledger.writing() as connection:
             effect = _intend(site, timeline, connection, spec, assignment)
+        was_done = effect.state in (State.APPLIED, State.COMPENSATED)
         effect = carry_out(site.ledger, effect, driver)
     if effect.state is State.UNKNOWN and spec.delivery is Delivery.AT_MOST_ONCE:
         raise FullcountError(
@@ -42,19 +43,27 @@ def compute(recipe: Recipe[DeclaredEffect], assignment: Assignment) -> Result:
         error = FullcountError if effect.state is State.REFUSED else TransientError
         raise error(f"Effect {effect.id} is {effect.state}. {effect.note}".strip())
     details = {"effect": effect.id, "identity": effect.identity, "state": effect.state.value, "result": effect.result}
-    return with_receipt(assignment, Result(rows_in=sum(pinned.rows for pinned in assignment.inputs), details=details))
+    return with_receipt(
+        assignment,
+        Result(rows_in=sum(pinned.rows for pinned in assignment.inputs), details=details, was_done_before=was_done),
+    )
 
 
 def _intend(
     site: Site, timeline: Timeline, connection: Connection, spec: DeclaredEffect, assignment: Assignment
 ) -> Effect:
-    target = label(assignment.asset, assignment.partition)
-    earlier = select_effects(connection, effects.c.target == target, effects.c.kind == DECLARED)
+    earlier = select_effects(connection, *made_for(assignment.asset, assignment.partition))
+    target = earlier[-1].target if earlier else label(assignment.asset, assignment.partition)  # it outlasts a rename
     if earlier and earlier[-1].change["key"] == assignment.key:
         return earlier[-1]
     asset = site.project.asset(assignment.asset)
-    if Pinner(asset, timeline, all_heads(site.ledger, asset.parents)).pin(assignment.partition) != assignment.inputs:
+    now = Pinner(asset, timeline, all_heads(site.ledger, asset.parents)).pin(assignment.partition)
+    if isinstance(now, Unready) or [p.digest for p in now] != [p.digest for p in assignment.inputs]:
         raise FullcountError("Its inputs have changed since this run was planned, so nothing was sent. Run again.")
+    if (
+        ruling := EffectPermission(timeline, asset).leave_to_resend(assignment.partition, assignment.key, earlier)
+    ).status:
+        raise FullcountError(ruling.note)
     champions = {item.name: assignment.input(item.name).pins[0].partition for item in spec.inputs if item.champion}
     change = {
         "key": assignment.key,

@@ -17,6 +17,7 @@ from fullcount.wording import label
 from fullcount.workers.pool import Pool
 from fullcount.workers.process import Try
 from fullcount.workers.retries import submit_with_retries
+from orchestration_assets.engine.continuity import continued
 from orchestration_assets.engine.planner import Planner
 from orchestration_assets.engine.steps import Action, Step
 from orchestration_assets.engine.task import perform
@@ -34,7 +35,7 @@ class Progress:
     kept: list[Head] = field(default_factory=list)
     waiting: dict[str, str] = field(default_factory=dict)  # the reason, by partition
     notices: list[str] = field(default_factory=list)
-    overtaken: list[str] = field(default_factory=list)  # by another run; these are planned again
+    overtaken: list[str] = field(default_factory=list)  # by another run or a newer delivery; these are planned again
 
     def add_idle(self, step: Step) -> None:
         if step.action is Action.WAIT:
@@ -49,11 +50,23 @@ def verdict_on_stored(judge: Judge, step: Step) -> Attempt | None:
     assert step.draft and step.stored
     stored = step.stored
     if not stored.id:  # computed ahead of its turn, and not on record yet
-        return judge.verdict(replace(stored, run_id=step.draft.run_id, evidence=step.draft.evidence))
+        return judge.verdict(
+            replace(
+                step.draft,
+                work=stored.work,
+                result=stored.result,
+                seconds=stored.seconds,
+                peak_memory=stored.peak_memory,
+            )
+        )
     work = Work.REJUDGED if stored.status is Status.HELD else Work.REUSED
     origin = {"result_of": stored.evidence.get("result_of", stored.id)}
     attempt = judge.verdict(replace(step.draft, work=work, result=stored.result, evidence=step.draft.evidence | origin))
-    is_head = step.head and step.head.attempt_id == stored.id and step.head.branch_key == attempt.branch_key
+    is_head = step.head and (step.head.attempt_id, step.head.branch_key, step.head.declared_key) == (
+        stored.id,
+        attempt.branch_key,
+        attempt.declared_key,
+    )
     return None if is_head and (attempt.status, attempt.problems) == (stored.status, stored.problems) else attempt
 
 
@@ -133,7 +146,7 @@ class AssetBuild:
             interval=calendar.interval(calendar.period_of(draft.partition)) if calendar else None,
             inputs=draft.inputs,
             sources=draft.sources,
-            key=draft.key,
+            key=draft.work_key or draft.key,
             run_id=draft.run_id,
         )
 
@@ -160,8 +173,8 @@ class AssetBuild:
         if last.error is not None:
             attempt = replace(attempt, result=self._planner.kind.after_failure(self._site, attempt))
             return replace(attempt, note=f"{last.error}{f' ({len(tries)} tries)' if earlier else ''}")
-        result, was_computed = last.value
-        return replace(attempt, result=result, work=Work.BUILT if was_computed else Work.REAUDITED)
+        result, work = last.value
+        return replace(attempt, result=continued(self._site, result, step.head), work=work)
 
     def _publish(self, entries: list[tuple[Attempt, Head | None]], progress: Progress) -> Progress:
         if entries:
@@ -169,5 +182,6 @@ class AssetBuild:
         for (attempt, _), recorded in zip(
             entries, record(self._site.ledger, entries, self._site.store.holds_now), strict=True
         ):
-            progress.recorded.append(recorded) if recorded else progress.overtaken.append(attempt.partition)
+            progress.recorded += [recorded] if recorded else []
+            progress.overtaken += [attempt.partition] if attempt.is_interim or not recorded else []
         return progress

@@ -14,13 +14,16 @@ from fullcount.errors import FullcountError
 from fullcount.ledger.runs import Counts, Ending, begin_run, end_run
 from fullcount.partitions.timeline import Timeline
 from fullcount.records import Attempt, Status, Work
-from fullcount.releases.champions import look_at_champions
+from fullcount.releases.resolution import look_at_champions
 from fullcount.site import Site
 from fullcount.workers.brood import Brood
 from fullcount.workers.liveness import present
 from fullcount.workers.pool import Pool
 from orchestration_assets.engine.asset_build import AssetBuild, Progress
+from orchestration_assets.engine.chain import Chain
 from orchestration_assets.engine.planner import Planner
+from orchestration_assets.engine.refusals import refuse_harmful_edits
+from orchestration_assets.engine.rules import NO_PARTITION
 from orchestration_assets.engine.steps import Request
 from orchestration_assets.kinds import kind_of
 from orchestration_assets.preload import PRELOAD
@@ -39,13 +42,16 @@ class Totals:
     rows_out: int = 0
     ignored_columns: dict[str, None] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+    withdrawn: list[str] = field(default_factory=list)  # since they are partitions no more
 
     def add(self, progress: Progress) -> None:
         self.partitions.update("reused" if head.status == Status.PUBLISHED else head.status for head in progress.kept)
-        self.partitions.update(map(_outcome, progress.recorded))
+        recorded = [attempt for attempt in progress.recorded if not attempt.is_interim]
+        self.partitions.update(map(_outcome, recorded))
+        self.withdrawn += [attempt.partition for attempt in recorded if attempt.note == NO_PARTITION]
         self.partitions[Status.WAITING] += len(progress.waiting)
         self.notices += progress.notices
-        for attempt in progress.recorded:
+        for attempt in recorded:
             self.ignored_columns |= dict.fromkeys(attempt.result.ignored_columns)
             self.rows_in += attempt.result.rows_in
             self.rows_out += attempt.result.rows_out if attempt.status is Status.PUBLISHED else 0
@@ -59,15 +65,14 @@ class Listener(Protocol):
 
 
 class Build:
-    def __init__(self, site: Site, request: Request, run_id: str, pool: Pool, scratch: Path) -> None:
-        self.site, self.request, self.run_id = site, request, run_id
-        self.timeline = Timeline(site)
+    def __init__(self, timeline: Timeline, request: Request, run_id: str, pool: Pool, scratch: Path) -> None:
+        self.site, self.timeline, self.request, self.run_id = timeline.site, timeline, request, run_id
         self.totals = {name: Totals() for name in request.assets}
         self.on_progress: Callable[[Progress], None] = lambda _: None
         self.error: BaseException | None = None
         self.is_complete = False
         self._pool, self._scratch = pool, scratch
-        self._started: dict[str, AssetBuild] = {}
+        self._started: dict[str, AssetBuild | Chain] = {}
         self._to_come = set(request.assets)
 
     @property
@@ -129,10 +134,13 @@ class Build:
             if name in self._to_come and name not in self._started and self._to_come.isdisjoint(asset.parents):
                 self._started[name] = self._start(name, self.timeline)
 
-    def _start(self, name: str, timeline: Timeline, again: list[str] | None = None) -> AssetBuild:
+    def _start(self, name: str, timeline: Timeline, again: list[str] | None = None) -> AssetBuild | Chain:
         look_at_champions(self.site, self.site.project.assets[name])
         planner = Planner(timeline, self.request, self.site.project.assets[name], self.run_id)
-        steps = planner.plan(again or planner.requested(), force=self.request.force and not again)
+        force = self.request.force and not again
+        if planner.asset.reads_itself:
+            return Chain(planner, force, self._pool, self._scratch)
+        steps = planner.plan(again or planner.requested(), force)
         return AssetBuild(planner, steps, self._pool, self._scratch)
 
 
@@ -144,8 +152,9 @@ def pool_for(site: Site, spare: Brood | None = None) -> Pool:
 def open_build(site: Site, request: Request, run_id: str, pool: Pool | None = None) -> Iterator[Build]:
     """Yield a build that is on record as running until the block ends."""
     with present(site, run_id) as scratch, closing(pool or pool_for(site)) as workers:
+        refuse_harmful_edits(timeline := Timeline(site))
         begin_run(site.ledger, run_id, request.trigger)
-        build, ending = Build(site, request, run_id, workers, scratch), Ending.INTERRUPTED
+        build, ending = Build(timeline, request, run_id, workers, scratch), Ending.INTERRUPTED
         try:
             yield build
             ending = Ending.FINISHED

@@ -3,6 +3,7 @@
 from fullcount.project.asset import Asset
 from fullcount.project.graph import Project
 from fullcount.project.inputs import Input
+from fullcount.wording import counted
 from orchestration_assets.kinds import kind_of
 
 
@@ -15,10 +16,13 @@ def describe_input(project: Project, asset: Asset, item: Input) -> str:
         return "whole"
     if item.size:
         reach = f"last {item.size} {cadence}s" + (f" to {item.last}" if item.last else "")
+    elif item.grows and asset.cadence and not item.last:
+        reach = f"{item.first or 'start'} to its own {asset.cadence}"
     elif item.first or item.last:
         reach = f"{item.first or 'start'} to {item.last or 'newest'}"
     else:
         reach = f"same {asset.cadence}" if asset.cadence and item.follows_partition else f"all {cadence}s"
+    reach += f", {counted(-item.offset, cadence)} earlier" if item.offset else ""
     return reach + (", gaps allowed" if item.allow_gaps else "")
 
 

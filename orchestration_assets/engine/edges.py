@@ -7,12 +7,14 @@ from itertools import chain
 
 from fullcount.edges.branches import Brancher
 from fullcount.edges.pins import Pinner, Unready
-from fullcount.edges.waits import Controls, Ruling
+from fullcount.edges.versions import Versions
+from fullcount.edges.waits import Ruling
 from fullcount.freshness.block import blocked_by_lateness
 from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset
 from fullcount.records import Attempt, Head, Pin
 from fullcount.wording import label
+from orchestration_assets.kinds import kind_of
 
 Evidence = dict[str, list[Pin]]
 
@@ -22,7 +24,7 @@ class Edges:
         site = timeline.site
         self._timeline, self._asset, self._is_whole = timeline, asset, cache(site.store.holds)
         self._brancher = Brancher(site, asset, pinner, heads) if asset.spec.when else None
-        self._controls = Controls(site, asset, timeline.now) if asset.spec.wait_for else None
+        self.permission, self._versions = kind_of(asset).permission(timeline, asset), Versions(timeline, heads)
         self._evidence: dict[str, Evidence] = {}
 
     @cached_property
@@ -44,10 +46,20 @@ class Edges:
             return f"Its input {label(pin.asset, pin.partition)} is missing or damaged. Run {pin.asset} first."
         return None
 
-    def ruling(self, draft: Attempt, newest: Attempt | None, asks: bool) -> Ruling:
+    def mixture(self, draft: Attempt) -> Unready | None:
+        if not (found := self._versions.mixture(pin for pinned in draft.inputs for pin in pinned.pins)):
+            return None
+        stale, origin = found
+        return Unready(
+            f"Its input {stale} rests on an older version of {origin} than its other inputs do. "
+            f"It is built when that has caught up: see `fullcount status {stale.asset}`.",
+            is_news=True,
+        )
+
+    def ruling(self, draft: Attempt, newest: Attempt | None) -> Ruling:
         """Nobody is asked for their word on a partition that its branch rules out."""
         ruling = self._brancher.rule(self._evidence[draft.partition]) if self._brancher else Ruling({})
-        if ruling.status or not (self._controls and asks):
+        if ruling.status:
             return ruling
-        answer = self._controls.rule(draft.partition, draft.key, newest)
+        answer = self.permission.ruling(draft, newest)
         return replace(answer, evidence=ruling.evidence | answer.evidence)

@@ -4,10 +4,9 @@ from typing import Any, NamedTuple
 
 from fullcount.digests import digest_of, digest_of_text
 from fullcount.periods import Cadence
-from orchestration_assets.protocol.recipe import Recipe
+from orchestration_assets.protocol.recipe import CADENCE, Recipe
 from orchestration_assets.protocol.supply import Supplied
 
-CADENCE = "cadence"  # a part of the key, because a day, a week and a month can have the same partition key
 _SHORT = 32
 
 
@@ -23,7 +22,7 @@ class KeyMaker:
         self.shared_parts = recipe.parts | ({CADENCE: cadence.value} if cadence else {})
         self._checked_inputs = recipe.checked_inputs
         self._code = digest_of(self.shared_parts)
-        self._checks = digest_of([recipe.checks, cadence])  # all that is compared once a feed's files are gone
+        self._checks = digest_of([recipe.checks, cadence])
 
     def keys(self, partition: str, supplied: Supplied, branch: str) -> Keys:
         checks, parts = self._checks, {f"file {source.path}": source.digest for source in supplied.sources}

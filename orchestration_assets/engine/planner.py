@@ -1,7 +1,9 @@
 """Gather what is known of each partition of one asset, and put it to the rules. It runs and publishes nothing."""
 
+import json
 from collections.abc import Iterable
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -10,16 +12,26 @@ from fullcount.decisions.withdrawals import withdrawals
 from fullcount.edges.pins import Pinner, Unready
 from fullcount.edges.waits import Ruling
 from fullcount.errors import FullcountError
-from fullcount.ledger.attempts import all_heads, attempts_by_id, heads_of, last_published
+from fullcount.ledger.attempts import Heads, all_heads, attempts_by_id, head_of, heads_of
 from fullcount.partitions.timeline import Timeline
 from fullcount.periods import Calendar
 from fullcount.project.asset import Asset
 from fullcount.records import Attempt, Source, Status
+from fullcount.user_code.surroundings import is_as_seen
 from orchestration_assets.engine.edges import Edges
 from orchestration_assets.engine.keys import KeyMaker
 from orchestration_assets.engine.outdated import lost_inputs, strays_among
 from orchestration_assets.engine.reuse import choose_work
-from orchestration_assets.engine.rules import NO_PARTITION, Facts, Terms, after_edges, decide, noted
+from orchestration_assets.engine.rules import (
+    NO_PARTITION,
+    Facts,
+    Terms,
+    after_edges,
+    decide,
+    is_up_to_date,
+    noted,
+    while_unready,
+)
 from orchestration_assets.engine.steps import Action, Request, Step
 from orchestration_assets.kinds import kind_of
 from orchestration_assets.protocol.recipe import Recipe
@@ -36,10 +48,14 @@ class Planner:
         self._strays = strays_among(self.heads, timeline, asset)
         for key in self._strays:
             del self.heads[key]  # they are no history to judge the others by
-        self._input_heads = all_heads(ledger, asset.parents)
-        self.pinner = Pinner(asset, timeline, self._input_heads, ledger)
-        self.supply = self.kind.supply(timeline, asset, self.pinner, request.settle)
+        self._input_heads = Heads(ledger)
+        self._input_heads |= all_heads(ledger, asset.parents) | {asset.name: self.heads}
+        self.pinner = Pinner(asset, timeline, self._input_heads)
+        self.supply = self.kind.supply(
+            timeline, asset, self.pinner, self.recipe if self._key_maker else None, request.settle
+        )
         self._edges = Edges(timeline, asset, self.pinner, self._input_heads)
+        self._is_as_seen = cache(lambda text: is_as_seen(self.site.project.root, json.loads(text)))
         self._withdrawn = withdrawals(ledger, asset.name)
 
     @property
@@ -57,8 +73,24 @@ class Planner:
         return Judge(self.site, self.asset, self.calendar, self.heads, self.kind.history(self.asset))
 
     def requested(self) -> list[str]:
-        """Strays go with any range, or a month would be served beside its own days."""
-        return [*sorted(self._strays), *self.timeline.keys(self.asset.name, self._request.start, self._request.end)]
+        """Some go with any range: else a month would be served beside its own days, or a column under two names."""
+        start = None if self.asset.reads_itself else self._request.start
+        outdated = (
+            key for key, head in self.heads.items() if head.served_id and head.declared_key != self._declared_key
+        )
+        wanted = {
+            *self.timeline.keys(self.asset.name, start, self._request.end),
+            *(outdated if self._key_maker else ()),
+        }
+        return [*sorted(self._strays), *sorted(wanted)]
+
+    def in_range(self) -> list[str]:
+        return self.timeline.keys(self.asset.name, self._request.start, self._request.end)
+
+    def learn(self, key: str) -> None:
+        """Read again the head of an own partition, which the next ones read."""
+        if key not in self._strays and (head := head_of(self.site.ledger, self.asset.name, key)):
+            self.heads[key], self._seen_id = head, max(self._seen_id, head.attempt_id)
 
     def arrivals(self) -> list[str]:
         """Return the requested partitions that are due whatever they hold, so that they need not be read to know."""
@@ -73,11 +105,18 @@ class Planner:
 
     def plan(self, keys: Iterable[str], force: bool = False) -> list[Step]:
         is_never_reused = self._request.eager and not self.asset.spec.is_reusable
-        parts = self._key_maker.shared_parts if self._key_maker else {}
         terms = Terms(
-            self.asset.name, self._run_id, self.timeline.now, force, self._request.eager, is_never_reused, parts
+            asset=self.asset.name,
+            run_id=self._run_id,
+            now=self.timeline.now,
+            force=force,
+            retries=self._request.eager,
+            is_never_reused=is_never_reused,
+            shared_parts=self._key_maker.shared_parts if self._key_maker else {},
+            declared_key=self._declared_key,
+            seen_id=self._seen_id,
         )
-        known = [self._facts(key) for key in keys]
+        known = [self._facts(terms, key) for key in keys]
         self.supply.close()
         steps = [self._allowed(terms, facts, decide(terms, facts)) for facts in known]
         waiting = (step.head for step in steps if step.action is Action.WAIT and step.head)
@@ -99,47 +138,70 @@ class Planner:
     def _key_maker(self) -> KeyMaker | None:
         return None if isinstance(self._recipe, FullcountError) else KeyMaker(self._recipe, self.asset.cadence)
 
+    @property
+    def _declared_key(self) -> str:
+        return self.recipe.declared_key if self._key_maker else ""
+
+    @cached_property
+    def _seen_id(self) -> int:
+        read = {item.asset for item in self.asset.inputs}
+        return max((head.attempt_id for name in read for head in self._input_heads[name].values()), default=0)
+
     @cached_property
     def _unpublished(self) -> dict[str, Attempt]:
         ids = (head.attempt_id for head in self.heads.values() if head.status != Status.PUBLISHED)
         return {attempt.partition: attempt for attempt in attempts_by_id(self.site.ledger, ids).values()}
 
-    def _facts(self, key: str) -> Facts:
-        """Look no further than to the first thing that settles the matter."""
+    def _facts(self, terms: Terms, key: str) -> Facts:
         if key in self._strays:
-            return Facts(key, self._strays[key], ruled_out=Ruling({}, Status.ABSENT, NO_PARTITION))
-        head, store = self.heads.get(key), self.site.store
-        known = partial(Facts, key, head, self._unpublished.get(key))
+            stray = self._strays[key]
+            return Facts(key, stray, ruled_out=Ruling({}, Status.ABSENT, NO_PARTITION))
+        facts = Facts(key, self.heads.get(key), self._unpublished.get(key))
         try:
-            supplied = self.supply.pin(key)
+            return self._with_supply(terms, facts)
         except OSError as error:
-            return known(ruled_out=Ruling({}, Status.FAILED, f"{Path(error.filename or '').name}: {error.strerror}."))
+            note = f"{Path(error.filename or '').name}: {error.strerror}."
         except FullcountError as error:
-            return known(ruled_out=Ruling({}, Status.FAILED, str(error)))
-        if withdrawal := self._withdrawn.get(key):
-            sources = supplied.sources if isinstance(supplied, Supplied) else ()
+            note = str(error)
+        return facts._replace(ruled_out=Ruling({}, Status.FAILED, note))
+
+    def _with_supply(self, terms: Terms, facts: Facts) -> Facts:
+        """Look no further than to the first thing that settles the matter."""
+        key, head, withdrawal = facts.partition, facts.head, self._withdrawn.get(facts.partition)
+        found = self.supply.pin(key)
+        if withdrawal:
+            found = found if isinstance(found, Unready) else self.supply.with_remembered(key, found, withdrawal.since)
+            sources = found.sources if isinstance(found, Supplied) else ()
             if not withdrawal.is_overtaken_by([source.digest for source in sources]):
-                return known(ruled_out=Ruling({}, Status.ABSENT, withdrawal.note))
-        if isinstance(supplied, Unready):
-            return known(unready=supplied)
-        if not (supplied or head):
-            return known()
+                return facts._replace(ruled_out=Ruling({}, Status.ABSENT, withdrawal.note))
+        if isinstance(found, Unready):
+            return facts._replace(unready=found)
+        if not (found or head):
+            return facts
         if not self._key_maker:
-            return known(ruled_out=Ruling({}, Status.FAILED, str(self._recipe)))
+            return facts._replace(ruled_out=Ruling({}, Status.FAILED, str(self._recipe)))
         if isinstance(branch := self._edges.branch_key(key), Unready):
-            return known(unready=branch, supplied=supplied or Supplied())
-        keys = self._key_maker.keys(key, supplied or Supplied(), branch)
-        is_stored = not (head and head.served_artifact) or store.holds(head.served_artifact)
-        if supplied or not head or (head.status, head.audit_key, head.branch_key) == (Status.PUBLISHED, *keys[1:3]):
-            return known(supplied=supplied, keys=keys, is_stored=is_stored)
-        is_held = head.status == Status.HELD
-        last = self._unpublished[key] if is_held else last_published(self.site.ledger, head.asset, key)
-        is_last_stored = bool(last and last.result.artifact and store.holds(last.result.artifact.name))
-        return known(keys=keys, is_stored=is_stored, last_result=last, is_last_stored=is_last_stored)
+            return facts._replace(unready=branch, supplied=found or Supplied())
+        keys = self._key_maker.keys(key, found or Supplied(), branch)
+        facts = facts._replace(
+            supplied=found,
+            keys=keys,
+            is_stored=not (head and head.served_artifact) or self.site.store.holds(head.served_artifact),
+            is_as_seen=not (head and head.looked_at and self._request.eager) or self._is_as_seen(head.looked_at),
+        )
+        if not head or withdrawal or (key not in self.supply.unsettled and is_up_to_date(terms, facts, keys)):
+            return facts
+        if (whole := self.supply.with_remembered(key, found, 0)) is found:
+            return facts
+        return facts._replace(supplied=whole, keys=self._key_maker.keys(key, whole, branch) if whole else None)
 
     def _allowed(self, terms: Terms, facts: Facts, step: Step) -> Step:
-        if not step.draft or step.action is Action.NOTE:
+        if step.action is not Action.COMPUTE or not (draft := step.draft):
             return step
-        damage = self._edges.damage(step.draft)
-        ruling = Ruling({}) if damage else self._edges.ruling(step.draft, facts.newest, step.action is Action.COMPUTE)
-        return after_edges(terms, facts, step, damage, ruling, self._edges.block)
+        if damage := self._edges.damage(draft):
+            return noted(terms, facts, Ruling({}, Status.FAILED, damage), replace(draft, key=""))
+        if mixture := self._edges.mixture(draft):
+            return while_unready(terms, facts, mixture)
+        if (work_key := self._edges.permission.work_key(draft)) not in ("", draft.key):
+            step = replace(step, draft=(draft := replace(draft, work_key=work_key)))
+        return after_edges(terms, facts, step, self._edges.ruling(draft, facts.newest), self._edges.block)

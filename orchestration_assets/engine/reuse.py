@@ -7,10 +7,11 @@ from fullcount.ledger.caches import scans_of
 from fullcount.project.asset import Asset
 from fullcount.records import Attempt, Status
 from fullcount.site import Site
+from fullcount.user_code.surroundings import is_as_seen
 from fullcount.wording import listed
-from orchestration_assets.engine.keys import CADENCE
 from orchestration_assets.engine.steps import Action, Step
 from orchestration_assets.kinds import kind_of
+from orchestration_assets.protocol.recipe import CADENCE
 
 
 def choose_work(site: Site, asset: Asset, steps: list[Step], force: bool) -> list[Step]:
@@ -42,6 +43,8 @@ def _choose(site: Site, step: Step, stored: Attempt | None, before: Attempt | No
     why = why_built(draft, before)
     if stored is None or stored.key != draft.key:
         return replace(step, why=why)
+    if not is_as_seen(site.project.root, stored.result.looked_at):
+        return replace(step, why=f"something has changed that it looked at: {listed(list(stored.result.looked_at))}")
     artifacts = [artifact for artifact in (stored.result.artifact, stored.result.quarantine) if artifact]
     if not all(site.store.holds(artifact.name) for artifact in artifacts):
         return replace(step, why="its stored result is missing or damaged")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from fullcount.edges.pins import Unready
 from fullcount.edges.waits import WAIT, Ruling
 from fullcount.records import Attempt, Head, Status
-from orchestration_assets.engine.keys import CADENCE, Keys
+from orchestration_assets.engine.keys import Keys
 from orchestration_assets.engine.steps import Action, Step
 from orchestration_assets.protocol.supply import Supplied
 
@@ -26,6 +26,8 @@ class Terms:
     retries: bool  # what has failed, though nothing has changed
     is_never_reused: bool
     shared_parts: dict[str, str]  # of their keys
+    declared_key: str
+    seen_id: int
 
 
 class Facts(NamedTuple):
@@ -37,8 +39,7 @@ class Facts(NamedTuple):
     supplied: Supplied | None = None  # None if its source has nothing for it
     keys: Keys | None = None
     is_stored: bool = True  # whether the store holds what is served
-    last_result: Attempt | None = None  # if its source has nothing for it
-    is_last_stored: bool = False
+    is_as_seen: bool = True  # whether all that its code looked at outside its inputs is unchanged
 
 
 def decide(terms: Terms, facts: Facts) -> Step:
@@ -47,27 +48,37 @@ def decide(terms: Terms, facts: Facts) -> Step:
     if facts.ruled_out:
         return noted(terms, facts, facts.ruled_out)
     if facts.unready:
-        return _while_unready(terms, facts, facts.unready)
-    if not (keys and (facts.supplied or head)):
-        return Step(facts.partition, head, Action.WAIT, why=_NO_FILE)
-    if not facts.supplied:
-        return _without_source(terms, facts, keys)
-    is_unchanged = head and (head.key, head.audit_key, head.branch_key) == keys[:3]
-    if is_unchanged and not terms.force and _is_settled(terms, facts):
+        return while_unready(terms, facts, facts.unready)
+    if head and keys and is_up_to_date(terms, facts, keys):
         return Step(facts.partition, head, Action.KEEP)
+    if not (keys and facts.supplied):
+        return _without_source(terms, facts)
     parts = keys.parts | terms.shared_parts
     draft = _draft(terms, facts, keys, key=keys.computation, key_parts=parts, **facts.supplied._asdict())
-    return Step(facts.partition, head, Action.COMPUTE, draft)
+    # Under an interim's key the partition is not done, so it must not look up to date.
+    return Step(facts.partition, head, Action.COMPUTE, replace(draft, declared_key="") if draft.is_interim else draft)
 
 
-def after_edges(terms: Terms, facts: Facts, step: Step, damage: str | None, ruling: Ruling, block: str | None) -> Step:
-    """Stop a step that has work if an input is damaged, its branch or a wait says so, or lateness blocks it."""
+def is_up_to_date(terms: Terms, facts: Facts, keys: Keys) -> bool:
+    """Without a source there is no key to compare. What was published from it stands while its settings do."""
+    head = facts.head
+    if not head or (head.audit_key, head.branch_key, head.declared_key) != (
+        keys.audit,
+        keys.branch,
+        terms.declared_key,
+    ):
+        return False
+    if not facts.supplied:
+        return not facts.newest and facts.is_stored
+    return head.key == keys.computation and facts.is_as_seen and not terms.force and _is_settled(terms, facts)
+
+
+def after_edges(terms: Terms, facts: Facts, step: Step, ruling: Ruling, block: str | None) -> Step:
+    """Stop a step that has work if its branch or a wait says so, or if lateness blocks it."""
     assert step.draft
-    if damage:
-        return noted(terms, facts, Ruling({}, Status.FAILED, damage), replace(step.draft, key=""))
     if ruling.status:
         return noted(terms, facts, ruling, step.draft)
-    if block and step.action is Action.COMPUTE:
+    if block:
         return Step(step.partition, step.head, Action.WAIT, why=block)
     return replace(step, draft=replace(step.draft, evidence=ruling.evidence)) if ruling.evidence else step
 
@@ -82,10 +93,18 @@ def noted(terms: Terms, facts: Facts, ruling: Ruling, draft: Attempt | None = No
 
 
 def _gist(attempt: Attempt) -> tuple[object, ...]:
-    return attempt.status, attempt.note, attempt.evidence, attempt.key, attempt.audit_key, attempt.branch_key
+    return (
+        attempt.status,
+        attempt.note,
+        attempt.evidence,
+        attempt.key,
+        attempt.audit_key,
+        attempt.branch_key,
+        attempt.declared_key,
+    )
 
 
-def _while_unready(terms: Terms, facts: Facts, unready: Unready) -> Step:
+def while_unready(terms: Terms, facts: Facts, unready: Unready) -> Step:
     if unready.is_final:
         return noted(terms, facts, Ruling({}, Status.ABSENT, unready.reason))
     if facts.head and facts.head.status == Status.ABSENT and not facts.supplied:  # it is awaited again, as its input is
@@ -103,28 +122,24 @@ def _is_settled(terms: Terms, facts: Facts) -> bool:
     return status is Status.ABSENT or (status is Status.FAILED and not terms.retries)
 
 
-def _without_source(terms: Terms, facts: Facts, keys: Keys) -> Step:
-    """A file that is deleted unpublishes nothing: its last result stands, and can be checked and judged again."""
-    key, head, stored = facts.partition, facts.head, facts.last_result
-    assert head
-    if not facts.is_stored:
-        note = "Its stored data is missing or damaged, and its files are gone. Put them back, or `retract` it."
-        return noted(terms, facts, Ruling({}, Status.FAILED, note))
-    if (head.audit_key, head.branch_key) == keys[1:3] and (not facts.newest or _is_settled(terms, facts)):
-        return Step(key, head, Action.KEEP)
-    if stored and stored.key_parts.get(CADENCE) != terms.shared_parts.get(CADENCE):
-        note = "It was read under another `every`, and its files are gone. Put them back."
-        return noted(terms, facts, Ruling({}, Status.ABSENT, note))
-    if not (stored and facts.is_last_stored):
-        if head.status == Status.ABSENT and not head.key:  # its withdrawal was undone
-            return noted(terms, facts, Ruling({}, Status.WAITING, _NO_FILE))
-        return Step(key, head, Action.KEEP)
-    draft = _draft(terms, facts, keys, key=stored.key, sources=stored.sources, key_parts=stored.key_parts)
-    if stored.audit_key == keys.audit:
-        return Step(key, head, Action.JUDGE, draft, stored)
-    return Step(key, head, Action.REAUDIT, draft, stored, "its checks changed")
+def _without_source(terms: Terms, facts: Facts) -> Step:
+    head = facts.head
+    if head and head.served_id:
+        return noted(terms, facts, Ruling({}, Status.ABSENT, "Its files now belong to other partitions."))
+    if head:
+        return noted(terms, facts, Ruling({}, Status.WAITING, _NO_FILE))
+    return Step(facts.partition, head, Action.WAIT, why=_NO_FILE)
 
 
 def _draft(terms: Terms, facts: Facts, keys: Keys | None = None, **fields: Any) -> Attempt:
     fields |= {"audit_key": keys.audit, "branch_key": keys.branch} if keys else {}
-    return Attempt(terms.asset, facts.partition, terms.run_id, Status.FAILED, terms.now, **fields)
+    return Attempt(
+        terms.asset,
+        facts.partition,
+        terms.run_id,
+        Status.FAILED,
+        terms.now,
+        declared_key=terms.declared_key,
+        seen_id=terms.seen_id,
+        **fields,
+    )

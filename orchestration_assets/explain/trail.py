@@ -29,7 +29,7 @@ def stage_of(asset: str, attempts: Iterable[Attempt]) -> Stage:
         result = attempt.result
         stage.partitions.append(attempt.partition)
         stage.files += [source.path for source in attempt.sources]
-        tables = (pinned for pinned in attempt.inputs if pinned.pins[0].artifact.endswith(".parquet"))
+        tables = (pinned for pinned in attempt.inputs if pinned.is_table)
         _add(stage.inputs, ((pinned.name, pinned.rows) for pinned in tables))
         _add(stage.skipped, result.skipped.items())
         stage.rows_in += result.rows_in

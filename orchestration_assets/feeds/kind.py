@@ -1,6 +1,7 @@
 """A feed, as the engine, `explain` and `check` know it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from asset_checks.history.identity import profile_parts
 from fullcount.assignment import Assignment
@@ -9,25 +10,35 @@ from fullcount.edges.pins import Pinner
 from fullcount.errors import FullcountError
 from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset
+from fullcount.project.base import Location
 from fullcount.project.feed import FEED, Feed
 from fullcount.project.reading import Reading
-from fullcount.records import ROW_COUNT, Result
+from fullcount.records import ROW_COUNT, Attempt, Result
 from fullcount.site import Site
-from fullcount.user_code.identity import library_parts
+from fullcount.user_code.identity import THIS_RELEASE, library_parts
+from orchestration_assets.feeds.edits import kept_by, obstacles, refusal_of, renamed
+from orchestration_assets.feeds.meaning import SHIFTS_TIMES
 from orchestration_assets.feeds.supply import Inbox
 from orchestration_assets.lint.linter import Linter
 from orchestration_assets.lint.shapes import Shape
 from orchestration_assets.protocol.kind import AssetKind
+from orchestration_assets.protocol.permission import Permission
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.protocol.recoveries import RUN, Case, Options, for_a_table, to_do_without
 from orchestration_assets.protocol.supply import Supply
 from orchestration_assets.tasks.key_parts import check_parts, shape_part
 from orchestration_assets.tasks.schema_columns import with_model_columns
 
+_MOST_REFUSALS = 5
 _ROW_COUNT = (
     "Every line of the files is accounted for, the producer's counts agree, and the delivery is not short "
     "against the feed's history or the version that is published."
 )
+
+
+class _ForItsFiles(Permission):
+    def is_same_work(self, before: Attempt, draft: Attempt) -> bool:
+        return {source.digest for source in before.sources} == {source.digest for source in draft.sources}
 
 
 class Feeds(AssetKind[Feed]):
@@ -40,16 +51,37 @@ class Feeds(AssetKind[Feed]):
         project, feed = site.project, self.spec_of(asset)
         feed = with_model_columns(project, feed.but(timezone=feed.timezone or project.settings.timezone))
         names = (*feed.key, *feed.segments, *filter(None, [feed.date_column]))
-        if unknown := [name for name in names if name not in feed.columns]:
+        if unknown := [name for name in names if name not in feed.stored_columns]:
             raise FullcountError(f"`{unknown[0]}` is not a column of {feed.pandera_model}.")
         checks = check_parts(project, feed) | profile_parts(feed)
-        parts = {"schema": shape_part(feed), "reading": digest_of(feed.model_dump(include=set(Reading.model_fields)))}
+        reading = digest_of(feed.model_dump(include=set(Reading.model_fields), exclude_defaults=True))
+        parts = {"schema": shape_part(feed.but(columns=feed.stored_columns)), "reading": reading}
         if feed.bad_rows:  # then the checks decide which rows are in the result
             parts["checks"] = digest_of([checks, feed.bad_rows])
-        return Recipe(feed, parts | library_parts(["pyarrow", "python_calamine"]), checks, columns=feed.columns)
+        if kept_by(site, asset.name).shifts_times:
+            parts[SHIFTS_TIMES] = "yes"
+        parts |= library_parts(["pyarrow", "python_calamine"]) | THIS_RELEASE
+        checks |= {"new files": feed.new_files} if feed.new_files else {}
+        placing = feed.model_dump(include={"files", "every", "start", "end", "new_files"})
+        declared_key = digest_of([parts, placing, project.settings.timezone])[:16]
+        return Recipe(feed, parts, checks, declared_key=declared_key, columns=feed.stored_columns)
 
-    def supply(self, timeline: Timeline, asset: Asset, pinner: Pinner, settle: float) -> Supply:
-        return Inbox(pinner, timeline, asset.name, settle)
+    def supply(
+        self, timeline: Timeline, asset: Asset, pinner: Pinner, recipe: Recipe[Feed] | None, settle: float
+    ) -> Supply:
+        return Inbox(pinner, timeline, asset.name, recipe.parts if recipe else {}, settle)
+
+    def permission(self, timeline: Timeline, asset: Asset) -> Permission:
+        return _ForItsFiles(timeline, asset)
+
+    def refusals(self, timeline: Timeline, assets: list[Asset]) -> Iterator[tuple[Location, str]]:
+        yield from renamed(timeline, assets)
+        for asset in assets:
+            try:
+                found = obstacles(timeline, asset.name, self.recipe(timeline.site, asset))
+            except FullcountError:
+                continue  # a run fails its partitions with the reason, and changes none
+            yield from (refusal_of(asset.name, *each) for each in islice(found.items(), _MOST_REFUSALS))
 
     def compute(self, recipe: Recipe[Feed], assignment: Assignment) -> Result:
         from orchestration_assets.feeds.task import compute
@@ -69,7 +101,9 @@ class Feeds(AssetKind[Feed]):
 
     def lint(self, linter: Linter, spec: Feed) -> Shape:
         feed = linter.with_schema(spec)
-        shape = Shape(linter.declared_types(feed), is_complete=feed is not spec or not spec.pandera_model)
+        shape = Shape(
+            linter.binder.declared(feed.stored_columns), is_complete=feed is not spec or not spec.pandera_model
+        )
         return linter.with_own_columns(feed, shape, segments=feed.segments)
 
     def recoveries(self, case: Case) -> Options:

@@ -6,19 +6,30 @@ from contextlib import suppress
 from pathlib import Path
 
 from fullcount.edges.pins import Pinner, Unready
+from fullcount.errors import FullcountError
+from fullcount.ledger.attempts import head_of
 from fullcount.ledger.caches import known_digests, remember_digests
 from fullcount.partitions.timeline import Timeline
 from fullcount.records import Source
 from fullcount.sources.file_contents import digest_of_source
 from fullcount.sources.inbox import Delivered
+from fullcount.sources.parts import Memory, data_files, parts_of
 from fullcount.sources.writers import Writers
 from fullcount.store import s3
+from orchestration_assets.feeds.meaning import SHIFTS_TIMES
+from orchestration_assets.feeds.memory import Archive
+from orchestration_assets.protocol.recipe import CADENCE
 from orchestration_assets.protocol.supply import Supplied, Supply
+
+SHAPING = ("schema", "reading", SHIFTS_TIMES)  # the parts of a recipe that decide what its stored values are
 
 
 class Inbox(Supply):
-    def __init__(self, pinner: Pinner, timeline: Timeline, asset: str, settle: float) -> None:
-        super().__init__(pinner)
+    def __init__(self, pinner: Pinner, timeline: Timeline, asset: str, parts: dict[str, str], settle: float) -> None:
+        """`parts` are those of the recipe."""
+        self._archive, self._parts = Archive(timeline, asset), parts
+        super().__init__(pinner, self._archive.removals)
+        self._cadence = timeline.site.project.assets[asset].cadence
         self._site, self._asset, self._settle = timeline.site, asset, settle
         self._files = timeline.deliveries(asset).files
         self._known = known_digests(self._site.ledger, asset)
@@ -30,6 +41,40 @@ class Inbox(Supply):
             return None
         return self._unfinished(partition) or Supplied(sources=tuple(map(self._source, self._files[partition])))
 
+    def with_remembered(self, partition: str, present: Supplied | None, since: float) -> Supplied | None:
+        memory, files = self._archive.memory(partition, since), list(present.sources if present else ())
+        if not memory.known or memory.known.key_parts.get(CADENCE) != self._cadence:
+            return present
+        whole = self._archive.with_manifests(memory.known, [*files, *self._archive.gone(memory, files)])
+        if not data_files(whole):
+            return None
+        for source in whole:
+            if source.part and not all(
+                self._site.store.holds(a.name) for a in (source.part.table, source.part.quarantine) if a
+            ):
+                raise FullcountError(
+                    f"Its stored data is missing or damaged, and {Path(source.path).name} has left the inbox. "
+                    "Put the file back, or give the rows up with `fullcount retract`."
+                )
+        return self._interim(memory, whole) or Supplied(sources=tuple(sorted(whole, key=lambda source: source.path)))
+
+    def _interim(self, memory: Memory, whole: list[Source]) -> Supplied | None:
+        """A new delivery may be held, and what is served must follow a new declaration all the same."""
+        good, store = memory.good, self._site.store
+        if not good or any(
+            a and all(a.key_parts.get(p) == self._parts.get(p) for p in SHAPING) for a in (good, memory.interim)
+        ):
+            return None
+        parts = parts_of(good, store) if good.key_parts.get(CADENCE) == self._cadence else []
+        served = [Source(part.path, part.digest, part.size, "", True, part) for part in parts]
+        is_new = {source.digest for source in served} != {source.digest for source in data_files(whole)}
+        head = head_of(self._site.ledger, good.asset, good.partition)
+        if not (
+            is_new and head and head.served_id == good.id and all(p.table and store.holds(p.table.name) for p in parts)
+        ):
+            return None
+        return Supplied(sources=tuple(self._archive.with_manifests(good, served)), is_interim=True) if parts else None
+
     def arrived(self) -> Collection[str]:
         return self._files
 
@@ -40,6 +85,7 @@ class Inbox(Supply):
 
     def close(self) -> None:
         remember_digests(self._site.ledger, self._asset, self._hashed)
+        self._hashed.clear()
 
     def _unfinished(self, partition: str) -> Unready | None:
         for file in self._files[partition]:

@@ -1,133 +1,200 @@
 """Load one partition of a feed from its files."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import combinations
-from pathlib import Path
+from datetime import UTC
+from functools import partial
+from pathlib import Path, PurePath
+from zoneinfo import ZoneInfo
+
+import pyarrow as pa
 
 from asset_checks.audit import TableAudit
 from asset_checks.history.profiles import Profiler, rows_digest
-from asset_checks.row_count.manifest import count_contradicted, describes, manifest_broken, manifest_of
+from asset_checks.row_count.manifest import count_contradicted, manifest_broken, manifest_of
 from asset_checks.row_count.rules import rows_not_conserved
+from asset_checks.schema.declared import OUTSIDE
 from fullcount.assignment import Assignment
-from fullcount.digests import digest_of
 from fullcount.errors import BadInput
+from fullcount.periods import Cadence, Interval
 from fullcount.project.feed import Feed
-from fullcount.records import ROW_COUNT, Problem, Result, Source
-from fullcount.sources.file_contents import at_hand, is_there
-from fullcount.sources.inbox import MANIFEST_SUFFIX, part_name
+from fullcount.records import Part, Problem, Profile, Result, Source
+from fullcount.sources.file_contents import at_hand
+from fullcount.sources.parts import data_files
 from fullcount.sources.readers.files import read_file
-from fullcount.sources.readers.rows import Tally
+from fullcount.sources.readers.rows import Rows, Tally
+from fullcount.store.parquet import read_rows
+from orchestration_assets.feeds.meaning import SHIFTS_TIMES, is_as_read, meaning_of
+from orchestration_assets.feeds.part_checks import ambiguous_parts, content_of, doubts_about_the_archive, equal_parts
+from orchestration_assets.feeds.stored_rows import stored_rows
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.tasks.tables import audit_again
 
 
 def compute(recipe: Recipe[Feed], assignment: Assignment) -> Result:
-    with at_hand(assignment.root, assignment.sources, assignment.scratch) as paths:
-        return _load(recipe.spec, assignment, paths)
-
-
-def _load(feed: Feed, assignment: Assignment, paths: dict[str, Path]) -> Result:
-    parts = [source for source in assignment.sources if not source.path.endswith(MANIFEST_SUFFIX)]
-    manifests = {source.path for source in assignment.sources} - {part.path for part in parts}
-    profiler = Profiler(feed, assignment)
-    audit = TableAudit(assignment, feed, feed.bad_rows, profiler.add)
-    problems = _ambiguous_parts(parts, manifests)
-    tallies, rows_by_part, is_whole = {part: Tally() for part in parts}, {}, not problems
-    for part, tally in tallies.items() if is_whole else ():
-        path, rows = paths[part.path], None
-        try:
-            rows = rows_by_part[part.path] = _read(path, feed, tally, audit)
-            problems += count_contradicted(path.name, rows, tally.stated_rows, tally.stated_by)
-        except BadInput as error:
-            problems.append(Problem(error.check, str(error)))
-            is_whole = False
-        if manifest := manifest_of(part.path, manifests):
-            problems += manifest_broken(paths[manifest], path.name, [part.digest, tally.content or part.digest], rows)
-
-    result = audit.finish()
-    records, skipped = (
-        sum(t.records for t in tallies.values()),
-        sum((t.skipped for t in tallies.values()), Counter[str]()),
-    )
-    if is_whole:
-        problems += rows_not_conserved(records, result.rows_out, skipped.total() + result.quarantined + audit.rejected)
-    contents = {part: tally.content or part.digest for part, tally in tallies.items()}
-    problems += _equal_parts(contents, rows_by_part)
-    # After a file that could not be read, "no rows" would only distract.
-    problems += [problem for problem in result.problems if is_whole or not problem.acceptable]
-    is_sound = all(problem.acceptable for problem in problems) and audit.path.exists()
-    ignored = tuple(dict.fromkeys(name for t in tallies.values() for name in t.ignored_columns))
-    # Equal rows may differ in a column that is ignored, and another partition's rows fail the `date_column` anyway.
-    is_comparable = not ignored and not feed.date_column
-    profile = replace(
-        profiler.profile(audit.path if is_sound else None, audit.delivered),
-        rows_digest=rows_digest(audit.path) if is_sound and result.rows_out and is_comparable else "",
-        part_digests={part.path: content[:32] for part, content in contents.items()} if len(parts) > 1 else {},
-        parts={Path(path).name if len(parts) == 1 else path: rows for path, rows in rows_by_part.items()},
-        had_manifest=all(manifest_of(part.path, manifests) for part in parts),
-        is_open_ended=tallies[parts[-1]].is_open_ended,
-    )
-    return audit.keep(
-        replace(
-            result,
-            content=digest_of(sorted(contents.values())),
-            rows_in=records,
-            skipped=dict(skipped),
-            ignored_columns=ignored,
-            problems=tuple(problems),
-            profile=profile,
-            details={"bytes": sum(part.size for part in parts)},
-        )
-    )
+    feed, present = recipe.spec, [source for source in assignment.sources if not source.is_gone]
+    with at_hand(assignment.root, present, assignment.scratch) as paths:
+        for zoned in _in_each_zone(feed, assignment):
+            result = _Load(recipe, zoned, paths).result()
+            if not _is_misdated(result):
+                break
+    return result
 
 
 def reaudit(recipe: Recipe[Feed], assignment: Assignment, stored: Result) -> Result | None:
     """Check the stored table again. If rows fail, read the files after all: only they have line numbers."""
-    feed = recipe.spec
-    profiler = Profiler(feed, assignment)
-    result = audit_again(assignment, feed, stored, list(stored.profile.filled), profiler.add)
-    if result.failing_rows and all(is_there(assignment.root, source) for source in assignment.sources):
+    feed = recipe.spec.but(columns=recipe.spec.stored_columns)
+    if (
+        not stored.artifact
+        or stored.problems
+        or any(source.is_gone and not source.part for source in data_files(assignment.sources))
+    ):
         return None
-    assert stored.artifact
+    for zoned in _in_each_zone(feed, assignment):
+        profiler = Profiler(feed, zoned)
+        result = audit_again(zoned, feed, stored, list(stored.profile.filled), profiler.add)
+        if not _is_misdated(result):
+            break
+    if result.failing_rows and not any(source.is_gone for source in assignment.sources):
+        return None
     return replace(result, profile=profiler.again(stored.profile, Path(assignment.store.path(stored.artifact.name))))
 
 
-def _read(path: Path, feed: Feed, tally: Tally, audit: TableAudit) -> int:
-    """Return the file's rows, good and bad."""
-    rows = 0
-    for batch in read_file(path, feed, tally):
-        audit.add(batch)
-        rows += batch.table.num_rows + len(batch.rejected)
-    return rows
+def _in_each_zone(feed: Feed, assignment: Assignment) -> Iterator[Assignment]:
+    """A sender's day is that of the feed's own zone. One that writes UTC may still cut its files by the project's."""
+    zone, interval = ZoneInfo(feed.timezone or assignment.zone.key), assignment.interval
+    if zone != assignment.zone and interval:
+        ends = (moment.astimezone(assignment.zone).replace(tzinfo=zone) for moment in (interval.start, interval.end))
+        own = Interval(*(moment.astimezone(UTC) for moment in ends))
+        yield replace(assignment, zone=zone, interval=interval if feed.every is Cadence.HOUR else own)
+    yield assignment
 
 
-def _ambiguous_parts(parts: list[Source], manifests: set[str]) -> list[Problem]:
-    by_name: dict[str, list[str]] = {}
-    for part in parts:
-        by_name.setdefault(part_name(part.path), []).append(Path(part.path).name)
-    messages = [
-        f"{' and '.join(names)} differ only by extension, so one may be a copy. Remove the one that is not wanted."
-        for names in by_name.values()
-        if len(names) > 1
-    ]
-    for manifest in sorted(manifests - {part.path + MANIFEST_SUFFIX for part in parts}):
-        if not any(describes(manifest, part.path) for part in parts):
-            messages.append(
-                f"{Path(manifest).name.removesuffix(MANIFEST_SUFFIX)} has not arrived, though its manifest has."
-            )
-    return [Problem(ROW_COUNT, message) for message in messages]
+def _is_misdated(result: Result) -> bool:
+    return any(row.cause == OUTSIDE for row in result.failing_rows)
 
 
-def _equal_parts(contents: dict[Source, str], rows: dict[str, int]) -> list[Problem]:
-    if len(set(contents.values())) == len(contents):
-        return []
-    return [
-        Problem(
-            ROW_COUNT,
-            f"{Path(b.path).name} is a copy of {Path(a.path).name}, so its rows would count twice.",
-            True,
+class _Load:
+    def __init__(self, recipe: Recipe[Feed], assignment: Assignment, paths: dict[str, Path]) -> None:
+        feed = self._feed = recipe.spec
+        self._assignment, self._paths, self._shifts_times = assignment, paths, SHIFTS_TIMES in recipe.parts
+        self._files = data_files(assignment.sources)
+        self._manifests = {source.path for source in assignment.sources} - {file.path for file in self._files}
+        self._profiler = Profiler(feed.but(columns=feed.stored_columns), assignment)
+        self._audit = TableAudit(assignment, feed, feed.bad_rows, self._profiler.add)
+        self._problems = ambiguous_parts(self._files, self._manifests)
+        self._is_whole = not self._problems
+        self._tallies: list[Tally] = []
+        self._rows: dict[str, int] = {}  # good and bad, by path
+
+    def result(self) -> Result:
+        audit, problems = self._audit, self._problems
+        parts = [part for file in (self._files if self._is_whole else ()) if (part := self._take(file))]
+        result = audit.finish()
+        records, skipped = (
+            sum(t.records for t in self._tallies),
+            sum((t.skipped for t in self._tallies), Counter[str]()),
         )
-        for a, b in combinations(contents, 2)
-        if contents[a] == contents[b] and rows.get(a.path)
-    ][:5]
+        if self._is_whole:
+            problems += rows_not_conserved(
+                records, result.rows_out, skipped.total() + result.quarantined + audit.rejected
+            )
+        problems += equal_parts(parts)
+        # After a file that could not be read, "no rows" would only distract.
+        problems += [problem for problem in result.problems if self._is_whole or not problem.acceptable]
+        is_sound = all(problem.acceptable for problem in problems) and audit.path.exists()
+        problems += doubts_about_the_archive(
+            self._feed, self._assignment, parts, audit.path if is_sound else None, problems
+        )
+        result = audit.keep(
+            replace(
+                result,
+                content=content_of(parts, self._files),
+                rows_in=records,
+                skipped=dict(skipped),
+                ignored_columns=tuple(dict.fromkeys(name for part in parts for name in part.ignored_columns)),
+                problems=tuple(problems),
+                profile=self._profile(parts, is_sound),
+                details={"bytes": sum(file.size for file in self._files)},
+                reading=meaning_of(self._feed),
+            )
+        )
+        return replace(result, parts=self._on_record(parts, result))
+
+    def _take(self, file: Source) -> Part | None:
+        """Stage one file's rows, and return where they are."""
+        audit, tally, stored, name = self._audit, Tally(), file.part, PurePath(file.path).name
+        if file.is_gone and not stored:
+            return None
+        first_row, first_bad, rows = audit.rows, audit.quarantine.rows, None
+        self._tallies.append(tally)
+        try:
+            batches = self._recalled(stored, tally) if stored else read_file(self._paths[file.path], self._feed, tally)
+            rows = self._rows[file.path] = sum(map(partial(self._stage, name), batches)) + (
+                stored.quarantined if stored else 0
+            )
+            self._problems += count_contradicted(name, rows, tally.stated_rows, tally.stated_by)
+        except BadInput as error:
+            self._problems.append(Problem(error.check, str(error)))
+            self._is_whole = False
+        content = tally.content or file.digest
+        # A manifest that has gone too was compared with the file then.
+        if manifest := self._paths.get(manifest_of(file.path, self._manifests) or ""):
+            self._problems += manifest_broken(manifest, name, [file.digest, content], rows)
+        if stored and not is_as_read(self._feed, stored, audit.columns):
+            return stored
+        return Part(
+            path=file.path,
+            digest=stored.digest if stored else file.digest,
+            size=file.size,
+            content=content,
+            rows=audit.rows - first_row,
+            first_row=first_row,
+            skipped=dict(tally.skipped),
+            quarantined=audit.quarantine.rows - first_bad,
+            first_quarantined=first_bad,
+            ignored_columns=tuple(tally.ignored_columns),
+        )
+
+    def _recalled(self, part: Part, tally: Tally) -> Iterator[Rows]:
+        store = self._assignment.store
+        tally.records = part.rows + part.quarantined + sum(part.skipped.values())
+        tally.skipped, tally.content, tally.ignored_columns = (
+            Counter(part.skipped),
+            part.content,
+            list(part.ignored_columns),
+        )
+        for entries in (
+            read_rows(store.path(part.quarantine.name), part.first_quarantined, part.quarantined)
+            if part.quarantine
+            else ()
+        ):
+            self._audit.quarantine.carry_over(entries)
+        return stored_rows(store, self._feed, part, self._shifts_times)
+
+    def _stage(self, name: str, rows: Rows) -> int:
+        if column := self._feed.file_column:
+            names = pa.repeat(pa.scalar(name, pa.string()), rows.table.num_rows)
+            rows = replace(rows, table=rows.table.append_column(column, names))
+        self._audit.add(rows)
+        return int(rows.table.num_rows) + len(rows.rejected)
+
+    def _profile(self, parts: list[Part], is_sound: bool) -> Profile:
+        audit, is_lone = self._audit, len(self._files) == 1
+        # Equal rows may differ in a column that is ignored, and another partition's rows fail the `date_column` anyway.
+        is_comparable = not any(part.ignored_columns for part in parts) and not self._feed.date_column
+        return replace(
+            self._profiler.profile(audit.path if is_sound else None, audit.delivered),
+            rows_digest=rows_digest(audit.path) if is_sound and audit.rows and is_comparable else "",
+            part_digests={} if is_lone else {part.path: part.content[:32] for part in parts},
+            parts={PurePath(path).name if is_lone else path: rows for path, rows in self._rows.items()},
+            had_manifest=all(manifest_of(file.path, self._manifests) for file in self._files),
+            is_open_ended=bool(self._tallies) and self._tallies[-1].is_open_ended,
+        )
+
+    def _on_record(self, parts: list[Part], result: Result) -> tuple[Part, ...]:
+        is_implied = (
+            len(self._files) == len(parts) == 1 and not parts[0].table and parts[0].content == self._files[0].digest
+        )
+        return tuple(parts) if result.artifact and not is_implied else ()

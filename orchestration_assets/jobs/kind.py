@@ -36,7 +36,11 @@ class Jobs(Datasets):
     def after_failure(self, site: Site, attempt: Attempt) -> Result:
         from fullcount.jobs.journal import job_details, newest_series
 
-        return Result(details=job_details(newest_series(site.ledger, attempt.asset, attempt.partition, attempt.key)))
+        return Result(
+            details=job_details(
+                newest_series(site.ledger, attempt.asset, attempt.partition, attempt.work_key or attempt.key)
+            )
+        )
 
     def after_run(self, site: Site, run_id: str, was_interrupted: bool) -> Iterable[str]:
         from fullcount.jobs.aftermath import after_run

@@ -54,7 +54,7 @@ def reaudit(recipe: Recipe[Dataset], assignment: Assignment, stored: Result) -> 
 def _stage_inputs(dataset: Dataset, assignment: Assignment, uri: str) -> None:
     """The job gets copies, so nothing that it does can touch the store."""
     staging = Staging(uri)
-    with session(assignment, dataset.inputs) as cursor:
+    with session(assignment, dataset.inputs, dataset.columns) as cursor:
         for name in (pinned.name for pinned in assignment.inputs if not staging.has_input(pinned.name)):
             staging.put_input(name, cursor.sql(f"FROM {identifier(name)}").to_arrow_reader(_BATCH_ROWS))
 

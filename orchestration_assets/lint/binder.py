@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -11,6 +12,7 @@ from fullcount.errors import FullcountError
 from fullcount.project.columns import Column
 from fullcount.project.dataset import Computed
 from fullcount.records import PARTITION_COLUMN
+from fullcount.store.local import Store
 from fullcount.store.sql import connect, identifier, select_pins
 from fullcount.user_code.sql_guard import parameters_in, refuse_hidden_reads
 from orchestration_assets.lint.shapes import Shape, Unbound
@@ -29,8 +31,8 @@ class Binder:
         self._connection = connect(zone, threads=1)
         self._connection.execute("SET enable_external_access = false")
 
-    def declared(self, assignment: Assignment, columns: Mapping[str, Column]) -> dict[str, str]:
-        query = select_pins(assignment.store, [], columns)
+    def declared(self, columns: Mapping[str, Column]) -> dict[str, str]:
+        query = select_pins(Store(Path()), [], columns)
         return _types(self._connection.execute(f"DESCRIBE {query}").fetchall())
 
     def of_schema(self, schema: pa.Schema) -> Shape:

@@ -21,6 +21,7 @@ from fullcount.user_code.identity import origin_of, sql_of
 from orchestration_assets.lint.findings import Finding, Severity
 from orchestration_assets.lint.functions import require_name, require_signature
 from orchestration_assets.lint.shapes import Shape, Unbound
+from orchestration_assets.tasks.key_parts import files_read, function_parts
 from orchestration_assets.tasks.parameters import parameters_of
 from orchestration_assets.tasks.schema_columns import with_model_columns
 
@@ -49,17 +50,17 @@ class Linter:
             self.require_columns(term.asset, [term.name] if term.aggregate else [], ("when",))
 
     def check_reads(self, spec: Computed) -> None:
-        for file in spec.reads:
-            if not (self.project.root / file).is_file():
-                self._add("missing_file", ("reads",), f"{file} is not a file in the project. Correct the path.")
+        with self.catching("missing_file", ("reads",)):
+            files_read(self.project.root, spec.reads)
 
     def declared_types(self, declared: Tabular) -> dict[str, str]:
-        return self.binder.declared(self._assignment, declared.columns)
+        return self.binder.declared(declared.columns)
 
     def check_function(self, spec: Computed, reference: str, at: Location, by_place: int, inputs: list[str]) -> None:
         with self.catching("bad_function", at):
             if function := require_name(self.project.root, reference):
                 require_signature(function, by_place, inputs, parameters_of(self._assignment, spec))
+            function_parts(self.project, spec, reference)
 
     def check_query(self, spec: Computed, setting: str, at: Location) -> Shape:
         tables = {item.name: self._shapes[item.asset].only(item.columns) for item in self.asset.inputs}

@@ -10,12 +10,12 @@ from fullcount.project.graph import Project
 from fullcount.project.model import EVALUATION, EVALUATION_DATA, MODEL, Model, Stage
 from fullcount.records import Result
 from fullcount.site import Site
-from fullcount.user_code.identity import library_parts, python_parts
+from fullcount.user_code.identity import library_parts
 from orchestration_assets.lint.linter import Linter
 from orchestration_assets.lint.shapes import Shape
 from orchestration_assets.protocol.kind import AssetKind
 from orchestration_assets.protocol.recipe import Recipe
-from orchestration_assets.tasks.key_parts import check_parts, computed_parts, shape_part
+from orchestration_assets.tasks.key_parts import check_parts, computed_parts, function_parts, shape_part
 from orchestration_assets.tasks.schema_columns import with_model_columns
 
 
@@ -36,7 +36,7 @@ class ModelKind(AssetKind[Model]):
     def stage_recipe(self, project: Project, asset: Asset, stage: Stage, slices: tuple[str, ...]) -> Recipe[Model]:
         parts = computed_parts(project, asset, self.spec_of(asset))
         model = with_model_columns(project, self.spec_of(asset))
-        parts |= python_parts(project.root, stage.python) | library_parts(["pandas", "numpy", "sklearn", "skops"])
+        parts |= function_parts(project, model, stage.python) | library_parts(["pandas", "numpy", "sklearn", "skops"])
         parts["schema"] = digest_of([model.features, model.target, slices])
         return Recipe(model, parts, check_parts(project, model) | {"types": shape_part(model)})
 

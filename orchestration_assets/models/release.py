@@ -32,8 +32,9 @@ def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
     with open_site(assignment.root) as site:
         model = managed(site, assignment.asset, assignment.run_id)
         lineage = _lineage(site, assignment, candidate, evidence)
+        is_due = bool(model.line().open_move or not model.line().has_decided_on(digest))
         try:
-            if model.line().open_move or not model.line().has_decided_on(digest):
+            if is_due:
                 if model.policy.on_drift is not OnDrift.PAUSE:
                     reconcile_model(model, probe=False)
                 promote(model, candidate.files, lineage, partial(_authorise, site, assignment, candidate))
@@ -44,7 +45,7 @@ def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
     is_ours = champion and champion.digest == digest
     outcome = f"{where}." if is_ours else f"{where}. A person has moved away from this model, so it is not promoted."
     details = {PROMOTION: outcome, "model_digest": digest, "version": number_of(champion)}
-    return with_receipt(assignment, Result(rows_in=1, details=details))
+    return with_receipt(assignment, Result(rows_in=1, details=details, was_done_before=not is_due))
 
 
 def reaudit(recipe: Recipe[Model], assignment: Assignment, stored: Result) -> Result | None:

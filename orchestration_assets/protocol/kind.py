@@ -13,12 +13,14 @@ from fullcount.edges.pins import Pinner
 from fullcount.effects.model import Effect
 from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset, Kind
+from fullcount.project.base import Location
 from fullcount.project.graph import Project
 from fullcount.project.history import Compared
 from fullcount.records import Attempt, Result
 from fullcount.site import Site
 from orchestration_assets.lint.linter import Linter
 from orchestration_assets.lint.shapes import Shape
+from orchestration_assets.protocol.permission import Permission
 from orchestration_assets.protocol.recipe import Recipe, Spec
 from orchestration_assets.protocol.recoveries import Case, Options, for_a_table, for_an_unknown_effect
 from orchestration_assets.protocol.supply import Supply
@@ -40,8 +42,17 @@ class AssetKind(ABC, Generic[Spec]):
     def recipe(self, site: Site, asset: Asset) -> Recipe[Spec]:
         """Run no user code in this process. Raise FullcountError if a file that it needs is missing or broken."""
 
-    def supply(self, timeline: Timeline, asset: Asset, pinner: Pinner, settle: float) -> Supply:
+    def supply(
+        self, timeline: Timeline, asset: Asset, pinner: Pinner, recipe: Recipe[Spec] | None, settle: float
+    ) -> Supply:
         return Supply(pinner)
+
+    def permission(self, timeline: Timeline, asset: Asset) -> Permission:
+        return Permission(timeline, asset)
+
+    def refusals(self, timeline: Timeline, assets: list[Asset]) -> Iterable[tuple[Location, str]]:
+        """Say which edits of the project file cannot be applied to what these assets, all of this kind, have stored."""
+        return ()
 
     # Its task
 

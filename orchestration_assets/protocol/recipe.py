@@ -7,6 +7,7 @@ from fullcount.digests import digest_of
 from fullcount.project.columns import Column
 
 Spec = TypeVar("Spec")
+CADENCE = "cadence"  # a part of the key, because a day, a week and a month can have the same partition key
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Recipe(Generic[Spec]):
     checks: dict[str, Any]  # what decides only the verdict
     texts: dict[str, str] = field(default_factory=dict)  # SQL and templates, as they were when keyed
     checked_inputs: tuple[str, ...] = ()  # inputs that are only checked, and so are no part of the key
+    declared_key: str = ""  # of all that its whole stored history must follow, whatever a run asks for
     columns: dict[str, Column] = field(default_factory=dict)  # of its own rows, with those of a pandera model
 
     @property

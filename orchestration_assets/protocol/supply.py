@@ -11,6 +11,7 @@ from fullcount.records import Pinned, Source
 class Supplied(NamedTuple):
     inputs: tuple[Pinned, ...] = ()
     sources: tuple[Source, ...] = ()
+    is_interim: bool = False  # these are what is served. What has come since is next.
 
 
 @dataclass
@@ -18,11 +19,16 @@ class Supply:
     """Pins an asset's declared inputs. A kind that has sources of its own extends it."""
 
     pinner: Pinner
+    unsettled: Collection[str] = ()  # partitions whose heads may be wrong though their keys hold
 
     def pin(self, partition: str) -> Supplied | Unready | None:
         """Return None if a source has nothing for it. Raise OSError or FullcountError if it is unreadable."""
         inputs = self.pinner.pin(partition)
         return inputs if isinstance(inputs, Unready) else Supplied(inputs)
+
+    def with_remembered(self, partition: str, present: Supplied | None, since: float) -> Supplied | None:
+        """Add what the source had for a partition after `since`, and has no more."""
+        return present
 
     def arrived(self) -> Collection[str]:
         """Return the partitions for which a source has something."""

@@ -12,7 +12,7 @@ from fullcount.project.graph import Project
 from fullcount.project.report import REPORT, Report
 from fullcount.records import Attempt, Result
 from fullcount.site import Site
-from fullcount.user_code.identity import library_parts, sql_of, text_of
+from fullcount.user_code.identity import THIS_RELEASE, library_parts, sql_of, text_of
 from orchestration_assets.lint.linter import Linter
 from orchestration_assets.protocol.kind import AssetKind
 from orchestration_assets.protocol.recipe import Recipe
@@ -39,7 +39,10 @@ class Reports(AssetKind[Report]):
         parts["schema"] = digest_of([(name, shape_part(query)) for name, query in queries.items()])
         checks = {name: check_parts(project, query) for name, query in queries.items()}
         return Recipe(
-            report.but(queries=queries), parts | library_parts(["duckdb", "jinja2", "matplotlib"]), checks, texts
+            report.but(queries=queries),
+            parts | library_parts(["duckdb", "jinja2", "matplotlib"]) | THIS_RELEASE,
+            checks,
+            texts,
         )
 
     def compute(self, recipe: Recipe[Report], assignment: Assignment) -> Result:

@@ -11,6 +11,7 @@ from fullcount.periods import Cadence
 from fullcount.project.loader import refusal
 from fullcount.site import Site, open_site
 from orchestration_assets.engine.forecast import Survey, survey
+from orchestration_assets.engine.refusals import refuse_harmful_edits
 from orchestration_assets.engine.steps import Request
 from orchestration_assets.runtime.dagster_private import ASSET_JOB, is_valid_cron_string
 from orchestration_assets.runtime.selection import run_request
@@ -79,6 +80,8 @@ def _survey(timeline: Timeline, names: list[str], eager: bool) -> Survey:
     site = timeline.site
     known = tuple(name for name in site.project.assets if name in names)
     request = Request(known, settle=site.project.settings.arrivals.settle.total_seconds(), eager=eager)
+    if not eager:  # a schedule's run fails with the reason, and raises an alert. A sensor would do so at each tick.
+        refuse_harmful_edits(timeline)
     return survey(site, timeline, request)
 
 

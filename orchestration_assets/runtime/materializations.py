@@ -43,7 +43,7 @@ def materialization(
         metadata=metadata,
         partition=attempt.partition or None,
         tags={
-            "dagster/data_version": artifact.digest,
+            "dagster/data_version": artifact.identity.partition(".")[0],
             "dagster/data_version_is_user_provided": "true",
             **tags,
         },

@@ -33,7 +33,7 @@ def outside_definitions(project: Project) -> dg.Definitions:
     prefix, assets = identifier_of(project.settings.name), project.assets.values()
     sensors = [registry_sensor(project, prefix, name) for name in project.releases]
     sensors += [effects_sensor(project, prefix)] if project.settings.effects else []
-    asks_people = any(wait.approval for asset in assets for wait in asset.spec.wait_for)
+    asks_people = any(asset.asks_people for asset in assets)
     return dg.Definitions(
         assets=[_alias(project, name) for name in project.releases],
         asset_checks=[_alias_checks(project, name) for name in project.releases],

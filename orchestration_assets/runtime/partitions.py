@@ -16,17 +16,31 @@ def partitions_of(timeline: Timeline, name: str) -> dg.TimeWindowPartitionsDefin
 
 
 def mapping_of(timeline: Timeline, asset: Asset, parent: str) -> dg.PartitionMapping | None:
-    own, upstream = timeline.span(asset.name), timeline.span(parent)
-    if not own or not upstream:
+    """Dagster allows the readers of one asset within one definition a single mapping.
+
+    Where their windows differ it is that of the same period. The engine goes by the real windows in any case.
+    """
+    if not (timeline.span(asset.name) and timeline.span(parent)):
         return None
-    items = [item for item in asset.inputs if item.asset == parent]
-    if not all(item.follows_partition for item in items):
+    readers = (other for other in timeline.site.project.assets.values() if other.cadence and parent in other.parents)
+    first, *others = {_offsets(timeline, reader, parent) for reader in readers}
+    if first is None and not others:
         return dg.AllPartitionMapping()
+    start, end = (0, 0) if others or not first else first
+    return dg.TimeWindowPartitionMapping(start, end, allow_nonexistent_upstream_partitions=True)
+
+
+def _offsets(timeline: Timeline, asset: Asset, parent: str) -> tuple[int, int] | None:
+    """Return how far the first and the last period that it reads lie from its own, or None if that varies."""
+    own, items = timeline.span(asset.name), [item for item in asset.inputs if item.asset == parent]
+    assert own
+    if any(item.grows or not item.follows_partition for item in items):
+        return None
     # Dagster counts offsets in the downstream asset's periods, which says nothing exact across cadences.
-    period, is_alike = own.periods.start, own.calendar.cadence is upstream.calendar.cadence
-    starts = (window_of(item, own.calendar, period, own.calendar).start for item in items if is_alike)
-    offset = min(starts, default=period) - period
-    return dg.TimeWindowPartitionMapping(start_offset=offset, allow_nonexistent_upstream_partitions=True)
+    if not items or asset.cadence is not timeline.site.project.assets[parent].cadence:
+        return 0, 0
+    windows = [window_of(item, own.calendar, period := own.periods.start, own.calendar) for item in items]
+    return min(window.start for window in windows) - period, max(window.stop for window in windows) - 1 - period
 
 
 def _definition(span: Span, present: int) -> dg.TimeWindowPartitionsDefinition:

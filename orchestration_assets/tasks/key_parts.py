@@ -1,5 +1,7 @@
 """The parts of a recipe that several kinds of asset have."""
 
+import glob
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -7,8 +9,9 @@ from fullcount.digests import digest_of, digest_of_file
 from fullcount.errors import FullcountError
 from fullcount.project.asset import Asset
 from fullcount.project.columns import CONSTRAINTS, Tabular
-from fullcount.project.dataset import Computed
+from fullcount.project.dataset import Computed, Use
 from fullcount.project.graph import Project
+from fullcount.user_code.clock_guard import refuse_clock_reads
 from fullcount.user_code.identity import library_parts, python_parts, saved_code_parts
 
 
@@ -19,7 +22,7 @@ def computed_parts(project: Project, asset: Asset, spec: Computed) -> dict[str, 
         "seed": str(spec.seed),
         "time zone": project.settings.timezone,
         "declared uses": digest_of([spec.uses, [(item.name, item.columns) for item in asset.inputs]]),
-    } | _read_parts(project.root, spec.reads)
+    } | {f"read {file}": digest_of_file(project.root / file) for file in files_read(project.root, spec.reads)}
     for item in asset.inputs:
         parent = project.assets[item.asset]
         if parent.kind.is_model or item.champion:
@@ -46,7 +49,23 @@ def check_parts(project: Project, declared: Tabular) -> dict[str, Any]:
     }
 
 
-def _read_parts(root: Path, files: tuple[str, ...]) -> dict[str, str]:
-    if missing := [file for file in files if not (root / file).is_file()]:
-        raise FullcountError(f"`reads` names {missing[0]}, which is not a file in {root}.")
-    return {f"read {file}": digest_of_file(root / file) for file in files}
+def function_parts(project: Project, spec: Computed, reference: str) -> dict[str, str]:
+    parts = python_parts(project.root, reference)
+    if Use.CLOCK not in spec.uses:
+        refuse_clock_reads(project.root, reference)
+    return parts
+
+
+def files_read(root: Path, reads: Iterable[str]) -> list[str]:
+    """Return the files that `reads` names: each itself, by its folder, or by a pattern."""
+    files = []
+    for entry in reads:
+        if (root / entry).is_file():
+            files.append(entry)
+        elif (root / entry).is_dir() or glob.escape(entry) != entry:
+            pattern = f"{glob.escape(entry.rstrip('/'))}/**" if (root / entry).is_dir() else entry
+            found = glob.iglob(pattern, root_dir=root, recursive=True)  # noqa: PTH207 - it may be absolute
+            files += sorted(file for file in found if (root / file).is_file())
+        else:
+            raise FullcountError(f"`reads` names {entry}, which is not a file in {root}. Correct the path.")
+    return files

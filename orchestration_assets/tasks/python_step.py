@@ -15,6 +15,7 @@ from fullcount.project.dataset import Computed, Use
 from fullcount.user_code.frames import to_frame
 from fullcount.user_code.loader import load
 from fullcount.user_code.read_guard import only_declared_reads
+from orchestration_assets.tasks.key_parts import files_read
 from orchestration_assets.tasks.parameters import parameters_of
 from orchestration_assets.tasks.sql_step import read_input
 
@@ -22,7 +23,8 @@ from orchestration_assets.tasks.sql_step import read_input
 def call(assignment: Assignment, spec: Computed, reference: str, *arguments: Any, **inputs: Any) -> Any:
     """Besides its inputs, the function gets each parameter that its signature names."""
     _seed(spec.seed)
-    with only_declared_reads(assignment.root, spec.reads, Use.NETWORK in spec.uses):
+    files = files_read(assignment.root, spec.reads)
+    with only_declared_reads(assignment.root, files, Use.NETWORK in spec.uses, Use.CLOCK in spec.uses):
         function = load(assignment.root, reference)
         _seed(spec.seed)  # again, since only a worker's first task runs the module, which may draw numbers
         signature = inspect.signature(function)
@@ -48,12 +50,12 @@ def python_inputs(assignment: Assignment, cursor: duckdb.DuckDBPyConnection) -> 
     inputs: dict[str, Any] = {}
     dates: set[str] = set()
     for pinned in assignment.inputs:
-        if (artifact := pinned.pins[0].artifact).endswith(".parquet"):
+        if pinned.is_table:
             table = read_input(cursor, pinned.name)
             dates.update(field.name for field in table.schema if pa.types.is_date(field.type))
             inputs[pinned.name] = to_frame(table)
         else:
             from fullcount.user_code.model_files import load_model
 
-            inputs[pinned.name] = load_model(assignment.root, assignment.store.path(artifact))
+            inputs[pinned.name] = load_model(assignment.root, assignment.store.path(pinned.pins[0].artifact))
     return inputs, dates

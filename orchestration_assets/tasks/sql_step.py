@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from fullcount.assignment import Assignment
 from fullcount.errors import FullcountError, suggestion
+from fullcount.project.columns import Column
 from fullcount.project.dataset import Computed, Use
 from fullcount.project.inputs import Input
 from fullcount.records import PARTITION_COLUMN
@@ -37,15 +38,20 @@ def _confined(zone: str, store: str, spill: str) -> duckdb.DuckDBPyConnection:
 
 
 @contextmanager
-def session(assignment: Assignment, inputs: Sequence[Input] = ()) -> Iterator[duckdb.DuckDBPyConnection]:
-    """Yield a connection on which each input that is a table is a view."""
+def session(
+    assignment: Assignment, inputs: Sequence[Input] = (), own: Mapping[str, Column] | None = None
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """Yield a connection on which each input that is a table is a view.
+
+    `own` are the asset's columns, which its first partition sees when it reads the one before it.
+    """
     chosen = {item.name: list(dict.fromkeys([*item.columns, PARTITION_COLUMN])) for item in inputs if item.columns}
     spill = f"{assignment.scratch}/spill-{os.getpid()}"
     with _confined(assignment.zone.key, f"{assignment.store.folder}/", spill).cursor() as cursor:
         for pinned in assignment.inputs:
-            if pinned.pins[0].artifact.endswith(".parquet"):
+            if pinned.is_table:
                 columns = ", ".join(map(identifier, chosen.get(pinned.name, []))) or "*"
-                rows = select_pins(assignment.store, pinned.pins)
+                rows = select_pins(assignment.store, pinned.pins, None if pinned.pins else own)
                 try:
                     cursor.execute(f"CREATE TEMP VIEW {identifier(pinned.name)} AS SELECT {columns} FROM ({rows})")
                 except duckdb.BinderException:

@@ -57,7 +57,7 @@ def test_a_part_that_never_changes_is_not_stale(project):
 
 
 def test_growth_of_the_part_that_is_left_does_not_hide_the_loss_of_another(project):
-    project.declare(feeds={"orders": daily_feed(files="inbox/{date}_*")})
+    project.declare(feeds={"orders": daily_feed(files="inbox/{date}_*", new_files="replace")})
     project.write(f"inbox/{DAY}_north.csv", rows_csv(100))
     south = project.write(f"inbox/{DAY}_south.csv", rows_csv(10, "s"))
     project.build()

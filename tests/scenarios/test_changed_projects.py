@@ -90,8 +90,12 @@ def test_a_day_whose_file_is_gone_is_not_taken_for_the_week_that_has_its_key(pro
     file.unlink()
     declare(project, {"every": "week"})
 
-    project.build()
+    called = project.call("run")
 
+    assert (called.status, project.served("orders")) == (2, {DAY: 1})
+    assert f"`fullcount retract orders {DAY} --reason TEXT`" in called.err
+    assert project.call("retract", "orders", DAY, "--reason", "start afresh").status == 0
+    project.build()
     assert (project.served("orders"), due_for_the_sensor(project)) == ({}, [])
 
 

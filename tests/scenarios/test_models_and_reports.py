@@ -43,7 +43,7 @@ def test_a_model_is_evaluated_on_later_data_overall_and_by_slice_and_retrains_to
     ]
     (trained,) = project.attempts("guess")
     assert project.query("SELECT DISTINCT model_digest, snapshot FROM guess_evaluation") == [
-        (trained.result.artifact.digest, trained.inputs[1].digest)
+        (trained.result.artifact.digest, trained.result.details["evaluation_snapshot"])
     ]
     project.build("guess", force=True)
     assert project.build("guess_evaluation") == {"guess_evaluation": {"reused": 1}}

@@ -33,7 +33,7 @@ def unpublished(site: Site, running: Collection[str]) -> Iterator[Condition]:
         _, _, keys, contents, ids, runs, times = zip(*group, strict=True)
         newest = list(attempts_by_id(site.ledger, ids[-_MOST_EXPLAINED:]).values())
         is_held = status == Status.HELD
-        stands = what_stands(site.project.assets[name], heads_of(site.ledger, name), keys[-1])
+        stands = what_stands(site.store, site.project.assets[name], heads_of(site.ledger, name), keys[-1])
         yield Condition(
             kind=Trouble(status),
             asset=name,

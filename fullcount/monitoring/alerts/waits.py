@@ -29,7 +29,9 @@ class _Wait(NamedTuple):
 
 def waits(site: Site, running: Collection[str], now: float) -> Iterator[Condition]:
     found = {name: list(_timed_out(site, name, now)) for name, a in site.project.assets.items() if a.spec.wait_for}
-    for approval in open_approvals(site, now) if found else ():
+    resent = set()
+    for approval in open_approvals(site, now):
+        resent.update([approval.asset] if approval.is_resend else [])
         people = (*approval.approvers, *(approval.escalate_to if approval.is_escalated else ()))
         wait = _Wait(approval.partition, approval.subject, approval.note, approval.is_escalated, people)
         found.setdefault(approval.asset, []).append(wait)
@@ -38,11 +40,12 @@ def waits(site: Site, running: Collection[str], now: float) -> Iterator[Conditio
             continue
         overdue = [wait for wait in group if wait.is_overdue]
         named = which(name, [wait.partition for wait in overdue or group])
+        asking = f"what was sent for {named} is outdated" if name in resent else f"approval is due for {named}"
         yield Condition(
             kind=Trouble.WAITING,
             asset=name,
             severity=Severity.ERROR if overdue else Severity.WARNING,
-            title=f"escalated: the wait of {named} has timed out" if overdue else f"approval is due for {named}",
+            title=f"escalated: the wait of {named} has timed out" if overdue else asking,
             lines=tuple(f"{label(name, wait.partition)}: {wait.note}" for wait in (overdue or group)[:_MOST_NAMED]),
             action="Nothing goes ahead by itself.",
             recovery=f"{name} waits for nobody any more",

@@ -7,13 +7,13 @@ from fullcount.workers.memory import limit_to_share
 
 def test_eight_workers_together_get_half_of_the_memory_and_spill_beyond_it(monkeypatch, tmp_path):
     monkeypatch.setenv(WORKERS_VARIABLE, "8")
-    machine = 1000  # MiB, of which DuckDB would take 80%
-    connection = duckdb.connect(config={"memory_limit": "800MiB", "threads": 1, "temp_directory": str(tmp_path)})
+    machine = 4000  # MiB, of which DuckDB would take 80%
+    connection = duckdb.connect(config={"memory_limit": "3200MiB", "threads": 1, "temp_directory": str(tmp_path)})
 
     limit_to_share(connection)
 
     ((limit,),) = connection.sql("SELECT current_setting('memory_limit')").fetchall()
     assert 8 * float(limit.removesuffix(" MiB")) == pytest.approx(machine / 2, rel=0.01)
-    assert connection.sql("SELECT count(*) FROM (SELECT DISTINCT hash(range) FROM range(6000000))").fetchall() == [
-        (6e6,)
+    assert connection.sql("SELECT count(*) FROM (SELECT DISTINCT hash(range) FROM range(12000000))").fetchall() == [
+        (12e6,)
     ]

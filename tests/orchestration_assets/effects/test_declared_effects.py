@@ -48,7 +48,7 @@ def test_an_unknown_outcome_is_settled_by_the_reconciler_and_the_effect_can_be_c
     down.unlink()
     assert [finding["kind"] for finding in project.json("reconcile")] == ["effect_settled"]
     project.write("desk.py", f"{DESK}\n# An edit repeats nothing.\n")
-    assert (build()["ticket"], tickets(project)) == ({"built": 1}, [f"{DAY} 3"])
+    assert (build()["ticket"], tickets(project)) == ({"reused": 1}, [f"{DAY} 3"])
     assert project.call("effects", "compensate", 1, "--reason", "opened in error").status == 0
     build()
     assert ([effect["state"] for effect in project.json("effects", "list")], tickets(project)) == (
@@ -66,8 +66,10 @@ def test_an_effect_that_is_sent_at_most_once_waits_for_a_persons_word_and_follow
     assert ([f["kind"] for f in project.json("reconcile")], project.call("reconcile").status) == (["unknown_effect"], 1)
     assert project.call("effects", "settle", 1, "--reason", "neither said").status == 2
     assert project.call("effects", "settle", 1, "--applied", "--reason", "it is there").status == 0
-    assert (build()["ticket"], project.call("reconcile").status) == ({"built": 1}, 0)
+    assert (build()["ticket"], project.call("reconcile").status) == ({"reused": 1}, 0)
     project.deliver(DAY, "id,n\na,oops\n")
     assert (build()["orders"], tickets(project)) == ({"held": 1}, [f"{DAY} 3"])
     project.deliver(DAY, 4)
+    assert (build()["ticket"], tickets(project)) == ({}, [f"{DAY} 3"])
+    assert project.call("approve", "ticket", DAY).status == 0
     assert (build()["ticket"], tickets(project)) == ({"built": 1}, [f"{DAY} 3", f"{DAY} 4"])

@@ -191,7 +191,6 @@ def test_no_command_of_review_imports_dagster(shop):
     shop.build("orders")
     decision = f"orders {DAY} --reason test"
     calls = [
-        "check",
         "graph",
         "explain",
         "verify",

@@ -88,7 +88,7 @@ def test_one_run_gives_each_partition_its_own_verdict(shop):
         assert sorted((result.partition, result.passed) for result in others) == [(GOOD, True), (LAST, True)]
         made = instance.fetch_materializations(ORDERS, 1).records[0].asset_materialization
         assert made.metadata["dagster/partition_row_count"].value == 3
-        assert made.tags["dagster/data_version"] == shop.attempts("orders")[-1].result.artifact.digest
+        assert made.tags["dagster/data_version"] == shop.attempts("orders")[-1].result.artifact.rows_digest
 
 
 def test_a_range_on_a_teams_own_instance_builds_just_that_range_and_shows_reuse_as_reuse(shop):

@@ -1,4 +1,4 @@
-"""Give a branch's key a column of its own. Format 0001 kept it in the second half of the audit key."""
+"""Let a head say more without its attempt being read. Format 0001 kept a branch's key inside the audit key."""
 
 import json
 
@@ -13,8 +13,12 @@ _attempts = sa.table("attempts", sa.column("id"), sa.column("record", sa.Text))
 
 
 def upgrade() -> None:
-    for name in ("branch_key", "warnings"):
+    for name in ("branch_key", "warnings", "declared_key", "looked_at"):
         op.add_column("heads", sa.Column(name, sa.Text, nullable=False, server_default=""))
+    op.add_column("heads", sa.Column("served_identity", sa.Text))
+    op.add_column("heads", sa.Column("served_seen_id", sa.BigInteger))
+    # Keys were made from the names of artifacts, so they stay as they are until the rows change.
+    op.execute("UPDATE heads SET served_identity = served_artifact, served_seen_id = served_id")
     key, connection = _heads.c.audit_key, op.get_bind()
     op.execute(
         _heads.update().values(branch_key=sa.func.substr(key, _HALF + 1), audit_key=sa.func.substr(key, 1, _HALF))

@@ -1,0 +1,73 @@
+"""Give an asset's history to its new name."""
+
+from dataclasses import replace
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from fullcount.errors import FullcountError, UsageError, suggestion
+from fullcount.ledger import tables
+from fullcount.ledger.attempts import attempts_by_id, decode, encode, in_chunks
+from fullcount.ledger.coverage import has_heads
+from fullcount.ledger.decisions import Decision, add_decision
+from fullcount.records import Attempt
+from fullcount.site import Site
+from fullcount.workers.liveness import live_runs
+
+RENAME = "rename"
+
+
+def undeclared(site: Site) -> dict[str, Attempt]:
+    """Return the newest served attempt of each asset that the project file no longer has."""
+    heads = tables.heads.c
+    query = select(func.max(heads.served_id)).where(heads.asset.not_in(site.project.assets)).group_by(heads.asset)
+    with site.ledger.reading() as connection:
+        ids = [number for number in connection.scalars(query) if number]
+    return {attempt.asset: attempt for attempt in attempts_by_id(site.ledger, ids).values()}
+
+
+def if_renamed(old: str, new: str, harm: str) -> str:
+    return (
+        f"{old} has gone from the project file, and {new} looks like its new name. As it stands, {harm}. "
+        f"To keep its history: `fullcount rename {old} {new}`. If {new} is something else, declare {old} again "
+        f"for one run, or give it up: `fullcount retract {old} --all --reason TEXT`."
+    )
+
+
+def rename(site: Site, old: str, new: str) -> None:
+    """One transaction, so that the history is under one name or the other."""
+    if old in site.project.assets:
+        raise UsageError(f"{old} is still in the project file. Rename it there first, also where it is an input.")
+    if site.project.asset(new).declared_name in site.project.settings.models:
+        raise UsageError("A model cannot be renamed, because the registry knows it by its name.")
+    with site.ledger.writing() as connection:
+        if not has_heads(site.ledger, old):
+            raise UsageError(f"Nothing is on record under `{old}`. {suggestion(old, undeclared(site))}")
+        if has_heads(site.ledger, new):
+            raise UsageError(f"{new} has a history of its own already, and two cannot be joined.")
+        if live_runs(site):
+            raise FullcountError("A run is in progress. Wait for its end, and try again.")
+        _rewrite_records(connection, old, new)
+        for table in (tables.attempts, tables.heads, tables.decisions, tables.effects, tables.jobs):
+            connection.execute(table.update().where(table.c.asset == old).values(asset=new))
+        for table in (tables.reported, tables.scans, tables.file_digests):
+            connection.execute(table.delete().where(table.c.asset == old))
+        add_decision(connection, Decision(RENAME, new, reason=f"It was called {old}.", details={"from": old}))
+
+
+def _rewrite_records(connection: Connection, old: str, new: str) -> None:
+    columns = tables.attempts.c
+    update = tables.attempts.update().where(columns.id == bindparam("number"))
+    ids = connection.scalars(select(columns.id).where(columns.record.contains(f'"{old}"', autoescape=True))).all()
+    for chunk in in_chunks(ids):
+        attempts = map(decode, connection.scalars(select(columns.record).where(columns.id.in_(chunk))).all())
+        connection.execute(update, [{"number": a.id, "record": encode(_renamed(a, old, new))} for a in attempts])
+
+
+def _renamed(attempt: Attempt, old: str, new: str) -> Attempt:
+    inputs = tuple(
+        replace(pinned, asset=new, pins=tuple(pin._replace(asset=new) for pin in pinned.pins))
+        if pinned.asset == old
+        else pinned
+        for pinned in attempt.inputs
+    )
+    return replace(attempt, asset=new if attempt.asset == old else attempt.asset, inputs=inputs)

@@ -1,0 +1,72 @@
+"""What a person can say of files that have left the inbox."""
+
+from pathlib import PurePath
+
+from fullcount.decisions.withdrawals import withdrawals
+from fullcount.edges.pins import Pinner
+from fullcount.errors import UsageError, suggestion
+from fullcount.ledger.decisions import ACCEPT, Decision, add_decision, decide
+from fullcount.partitions.timeline import Timeline
+from fullcount.sources.parts import data_files, parts_of
+from fullcount.wording import label
+from orchestration_assets.feeds.edits import obstacles
+from orchestration_assets.feeds.kind import Feeds
+from orchestration_assets.feeds.meaning import KEEP, ZONE
+from orchestration_assets.feeds.memory import REMOVE, Archive
+from orchestration_assets.feeds.part_checks import content_of
+from orchestration_assets.protocol.supply import Supplied
+
+
+def remove_part(timeline: Timeline, name: str, partition: str, file: str, reason: str) -> str:
+    """Record that an archived file is no part of its partition, and return its path."""
+    site, archive, target = timeline.site, _archive(timeline, name), label(name, partition)
+    supply = Feeds().supply(
+        timeline, site.project.assets[name], Pinner(site.project.assets[name], timeline, {}), None, 0
+    )
+    found, withdrawal = supply.pin(partition), withdrawals(site.ledger, name).get(partition)
+    present = data_files(found.sources) if isinstance(found, Supplied) else []
+    if any(f"/{source.path}".endswith(f"/{file}") for source in present):
+        raise UsageError(f"{file} is still in the inbox. Take it out of there first.")
+    memory = archive.memory(partition, withdrawal.since if withdrawal else 0)
+    gone = archive.gone(memory, present)
+    meant = [source for source in gone if f"/{source.path}".endswith(f"/{file}")]
+    if len(meant) != 1 or not memory.known:
+        paths = [source.path for source in meant] or [PurePath(source.path).name for source in gone]
+        raise UsageError(f"`{file}` is not one of the archived files of {target}. {suggestion(file, paths)}")
+    details = {"file": meant[0].path, "after": memory.known.id}
+    decision = Decision(REMOVE, name, partition, meant[0].digest, reason, details=details)
+    archive.removals.setdefault(partition, []).append(decision)
+    left = [*present, *archive.gone(memory, present)]
+    if not left and memory.good:
+        raise UsageError(f"{file} is all that {target} has. To give it up, use `fullcount retract`.")
+    good = parts_of(memory.good, site.store)
+    with site.ledger.writing() as connection:
+        add_decision(connection, decision)
+        # What is left of the published version is smaller on purpose. A new file is checked as usual.
+        if left and {source.digest for source in left} < {part.digest for part in good}:
+            add_decision(
+                connection, Decision(ACCEPT, name, partition, content_of(good, left), reason, details={"once": True})
+            )
+    return meant[0].path
+
+
+def keep_as_read(timeline: Timeline, name: str, reason: str, shifts_times: bool) -> list[str]:
+    """Record that archived rows stand as they were read, and return the doubts that this settles."""
+    site = timeline.site
+    _archive(timeline, name)
+    found = obstacles(timeline, name, Feeds().recipe(site, site.project.assets[name]))
+    doubts = [obstacle.doubt for obstacle in found if obstacle.can_be_kept]
+    is_about_time = any(doubt.setting == ZONE for doubt in doubts)
+    if not doubts or (shifts_times and not is_about_time):
+        raise UsageError(
+            f"No edit of {name} {'changes its zone' if doubts else 'waits for that word'}. See `fullcount check`."
+        )
+    details = {"doubts": [doubt.why for doubt in doubts], "shifts_times": shifts_times if is_about_time else None}
+    decide(site.ledger, Decision(KEEP, name, reason=reason, details=details))
+    return [doubt.why for doubt in doubts]
+
+
+def _archive(timeline: Timeline, name: str) -> Archive:
+    if not timeline.site.project.asset(name).kind.is_delivered:
+        raise UsageError(f"{name} is not a feed, so it has no files.")
+    return Archive(timeline, name)

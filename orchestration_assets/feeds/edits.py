@@ -1,0 +1,150 @@
+"""Edits of a feed that cannot be applied to the partitions whose files have left the inbox."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from fullcount.decisions.renames import if_renamed, undeclared
+from fullcount.decisions.withdrawals import withdrawals
+from fullcount.errors import BadInput, FullcountError
+from fullcount.ledger import tables
+from fullcount.ledger.attempts import all_heads, attempts_by_id, heads_of
+from fullcount.ledger.coverage import has_heads
+from fullcount.ledger.decisions import decisions_on
+from fullcount.partitions.timeline import Timeline
+from fullcount.periods import interval_of
+from fullcount.project.asset import Asset
+from fullcount.project.base import Location
+from fullcount.project.feed import Feed
+from fullcount.records import Attempt, Part, Source
+from fullcount.site import Site
+from fullcount.wording import quoted, some_partitions
+from orchestration_assets.feeds.meaning import KEEP, ZONE, Doubt, doubts_about, has_type, stored_names
+from orchestration_assets.feeds.memory import Archive
+from orchestration_assets.protocol.recipe import CADENCE, Recipe
+
+
+class Kept(NamedTuple):
+    """What people have said of a feed's archived rows with `fullcount keep`."""
+
+    doubts: list[str]
+    shifts_times: bool
+
+
+class Obstacle(NamedTuple):
+    doubt: Doubt
+    can_be_kept: bool
+
+
+def kept_by(site: Site, name: str) -> Kept:
+    decisions = decisions_on(site.ledger, name, [KEEP])
+    shifts = [made.details["shifts_times"] for made in decisions if made.details["shifts_times"] is not None]
+    return Kept(sorted({why for made in decisions for why in made.details["doubts"]}), bool(shifts and shifts[-1]))
+
+
+def obstacles(timeline: Timeline, name: str, recipe: Recipe[Feed]) -> dict[Obstacle, list[str]]:
+    """Return what is in the way, each with its partitions. One that was recorded under today's settings has none."""
+    site, heads = timeline.site, tables.heads.c
+    with site.ledger.reading() as connection:
+        keys = connection.scalars(
+            select(heads.partition).where(heads.asset == name, heads.declared_key != recipe.declared_key)
+        ).all()
+    if not keys:
+        return {}
+    archive, kept, withdrawn = Archive(timeline, name), kept_by(site, name), withdrawals(site.ledger, name)
+    found: dict[Obstacle, dict[str, None]] = {}
+    for key in sorted(keys):
+        memory = archive.memory(key, withdrawn[key].since if key in withdrawn else 0)
+        present = [Source(file.path, "", file.size, "") for file in timeline.deliveries(name).files.get(key, ())]
+        try:
+            parts = [source.part for source in archive.gone(memory, present) if source.part]
+        except FullcountError:
+            continue  # its own plan says what is wrong
+        for part in parts if memory.known else ():
+            assert memory.known
+            for obstacle in _of_a_part(timeline, recipe.spec, memory.known, part, kept):
+                found.setdefault(obstacle, {})[key] = None
+    return {obstacle: list(keys) for obstacle, keys in found.items()}
+
+
+def refusal_of(name: str, obstacle: Obstacle, keys: list[str]) -> tuple[Location, str]:
+    keep = f"; or, if the stored values may stand as they are, `fullcount keep {name} --reason TEXT`"
+    shift = (
+        " (add --shift-times if their clock times were meant in the new zone)" if obstacle.doubt.setting == ZONE else ""
+    )
+    span = " ".join([name, keys[0], *(["--to", keys[-1]] if keys[1:] else [])]) if keys[0] else f"{name} --all"
+    return ("feeds", name, *obstacle.doubt.setting.split(".", 1)), (
+        f"This cannot be applied to {some_partitions(name, keys)}, whose files have left the inbox: "
+        f"{obstacle.doubt.why}. Undo the edit; or put those files back; or give the rows up with "
+        f"`fullcount retract {span} --reason TEXT`{keep + shift if obstacle.can_be_kept else ''}."
+    )
+
+
+def renamed(timeline: Timeline, assets: list[Asset]) -> Iterator[tuple[Location, str]]:
+    site = timeline.site
+    new = [asset for asset in assets if not has_heads(site.ledger, asset.name)]
+    for old in undeclared(site).values() if new else ():
+        for asset in new if old.sources else ():
+            if _looks_like(timeline, asset, old) and (harm := _lost_by_renaming(timeline, asset, old.asset)):
+                yield asset.location, if_renamed(old.asset, asset.name, harm)
+
+
+def _of_a_part(timeline: Timeline, feed: Feed, known: Attempt, part: Part, kept: Kept) -> Iterator[Obstacle]:
+    span, key, cadence = timeline.span(known.asset), known.partition, known.key_parts.get(CADENCE)
+    stated = timeline.deliveries(known.asset).partition_of(part.path)
+    if span and key and cadence:
+        moment = interval_of(stated or key, span.calendar.zone).start
+        if span.calendar.period_at(moment) not in span.periods:
+            return  # it stays stored, and is looked at when it is a partition again
+        stated = stated or span.calendar.key(span.calendar.period_at(moment))
+    if cadence != feed.every or stated not in (None, key):
+        why = "their rows would belong to other partitions. For longer periods, give a dataset the `every` instead"
+        yield Obstacle(Doubt("every", why), False)
+        return
+    doubts = [doubt for doubt in doubts_about(feed, part) if doubt.why not in kept.doubts]
+    yield from (Obstacle(doubt, True) for doubt in doubts)
+    changed = {n: old for n, old in stored_names(feed, part).items() if not has_type(part, old, feed.columns[n])}
+    assert part.table
+    if changed and not doubts and timeline.site.store.holds(part.table.name):
+        yield from _unconverted(timeline.site, feed.but(columns={name: feed.columns[name] for name in changed}), part)
+
+
+def _unconverted(site: Site, feed: Feed, part: Part) -> Iterator[Obstacle]:
+    from orchestration_assets.feeds.stored_rows import stored_rows
+
+    try:
+        for rows in stored_rows(site.store, feed, part, shifts_times=False):
+            for fault in rows.faults:
+                value = quoted(rows.raw[fault.column][fault.rows[0]].as_py())
+                why = f"{fault.column} has the value {value}, which {fault.cause}"
+                yield Obstacle(Doubt(f"columns.{fault.column}", why), False)
+    except BadInput as error:
+        yield Obstacle(Doubt("columns", str(error).rstrip(".")), False)
+
+
+def _looks_like(timeline: Timeline, asset: Asset, old: Attempt) -> bool:
+    """It has the old feed's files, or its columns, or one of its readers."""
+    site, artifact = timeline.site, old.result.artifact
+    if any(timeline.deliveries(asset.name).partition_of(source.path) is not None for source in old.sources):
+        return True
+    if artifact and {name for name, _ in artifact.columns} == asset.columns.keys():
+        return True
+    readers = all_heads(
+        site.ledger, [name for name, other in site.project.assets.items() if asset.name in other.parents]
+    )
+    newest = (max((head.served_id or 0 for head in heads.values()), default=0) for heads in readers.values())
+    return any(
+        pinned.asset == old.asset for made in attempts_by_id(site.ledger, newest).values() for pinned in made.inputs
+    )
+
+
+def _lost_by_renaming(timeline: Timeline, asset: Asset, old: str) -> str | None:
+    site = timeline.site
+    listed_now = {file.path for files in timeline.deliveries(asset.name).files.values() for file in files}
+    served = attempts_by_id(site.ledger, (head.served_id or 0 for head in heads_of(site.ledger, old).values())).values()
+    if lost := [attempt.partition for attempt in served if any(s.path not in listed_now for s in attempt.sources)]:
+        return f"all that reads it would lose {some_partitions(old, lost)}"
+    return (
+        "what people have accepted, skipped or retracted would be forgotten" if decisions_on(site.ledger, old) else None
+    )
