@@ -78,9 +78,10 @@ def _withdraw(site: Site, decision: Decision) -> Partitions:
     for asset in map(site.project.asset, site.project.with_downstream([origin])):
         if asset.name == origin and not asset.reads_itself:
             continue
-        if keys := _mark(
-            site, decision, asset.name, Status.ABSENT, note, partial(descendants.served_by, asset), UNDECIDED
-        ):
+        if asset.name != origin and _only_follows(site, asset, for_good):
+            for_good.add(asset.name)
+        choose, content = partial(descendants.served_by, asset), "" if asset.name in for_good - {origin} else UNDECIDED
+        if keys := _mark(site, decision, asset.name, Status.ABSENT, note, choose, content):
             withdrawn[asset.name] = keys
     return withdrawn
 

@@ -102,7 +102,7 @@ class Versions:
         for other in keys[done:]:
             if (head := heads.get(other)) and head.served_id:
                 newest, origins = max(newest, head.served_id), origins | self._behind(Place(item.asset, other))
-            elif head and head.is_absent_for_good:
+            elif head:
                 newest = max(newest, head.attempt_id)
         self._grown[asset.name, item.name] = len(keys), newest, origins
         return newest, origins
@@ -113,7 +113,13 @@ class Versions:
             return _NONE
         pinned = {pin.partition: pin.artifact for pin in then.pins}
         served = {other: heads[other].served_artifact for other in pinner.keys_read(item, key) if other in heads}
-        return frozenset(Place(item.asset, other) for other, name in served.items() if pinned.get(other) != name)
+        changed = [other for other, name in served.items() if pinned.get(other) != name]
+        awaited = (
+            []
+            if item.allow_gaps
+            else [other for other in then.gaps if other in served and not heads[other].is_absent_for_good]
+        )
+        return frozenset(Place(item.asset, other) for other in (*changed, *awaited))
 
     def _reads_through(self, place: Place, origin: str) -> frozenset[Place]:
         """Return the partitions of `origin` that a partition is, or reads by any path."""

@@ -3,28 +3,27 @@
 from pathlib import PurePath
 
 from fullcount.decisions.withdrawals import withdrawals
-from fullcount.edges.pins import Pinner
 from fullcount.errors import UsageError, suggestion
 from fullcount.ledger.decisions import ACCEPT, Decision, add_decision, decide
 from fullcount.partitions.timeline import Timeline
+from fullcount.project.asset import Asset
 from fullcount.sources.parts import data_files, parts_of
 from fullcount.wording import label
 from orchestration_assets.feeds.edits import obstacles
 from orchestration_assets.feeds.kind import Feeds
 from orchestration_assets.feeds.meaning import KEEP, ZONE
-from orchestration_assets.feeds.memory import REMOVE, Archive
+from orchestration_assets.feeds.memory import REMOVE
 from orchestration_assets.feeds.part_checks import content_of
-from orchestration_assets.protocol.supply import Supplied
+from orchestration_assets.feeds.supply import Inbox
 
 
 def remove_part(timeline: Timeline, name: str, partition: str, file: str, reason: str) -> str:
     """Record that an archived file is no part of its partition, and return its path."""
-    site, archive, target = timeline.site, _archive(timeline, name), label(name, partition)
-    supply = Feeds().supply(
-        timeline, site.project.assets[name], Pinner(site.project.assets[name], timeline, {}), None, 0
-    )
-    found, withdrawal = supply.pin(partition), withdrawals(site.ledger, name).get(partition)
-    present = data_files(found.sources) if isinstance(found, Supplied) else []
+    site, inbox, target = timeline.site, Inbox(timeline, _feed(timeline, name).name, {}), label(name, partition)
+    archive, withdrawal = inbox.archive, withdrawals(site.ledger, name).get(partition)
+    if (sources := inbox.present(partition)) is None:
+        raise UsageError(f"A file of {target} is still being written. Try again when it is complete.")
+    present = data_files(sources)
     if any(f"/{source.path}".endswith(f"/{file}") for source in present):
         raise UsageError(f"{file} is still in the inbox. Take it out of there first.")
     memory = archive.memory(partition, withdrawal.since if withdrawal else 0)
@@ -53,8 +52,7 @@ def remove_part(timeline: Timeline, name: str, partition: str, file: str, reason
 def keep_as_read(timeline: Timeline, name: str, reason: str, shifts_times: bool) -> list[str]:
     """Record that archived rows stand as they were read, and return the doubts that this settles."""
     site = timeline.site
-    _archive(timeline, name)
-    found = obstacles(timeline, name, Feeds().recipe(site, site.project.assets[name]))
+    found = obstacles(timeline, name, Feeds().recipe(site, _feed(timeline, name)))
     doubts = [obstacle.doubt for obstacle in found if obstacle.can_be_kept]
     is_about_time = any(doubt.setting == ZONE for doubt in doubts)
     if not doubts or (shifts_times and not is_about_time):
@@ -66,7 +64,7 @@ def keep_as_read(timeline: Timeline, name: str, reason: str, shifts_times: bool)
     return [doubt.why for doubt in doubts]
 
 
-def _archive(timeline: Timeline, name: str) -> Archive:
-    if not timeline.site.project.asset(name).kind.is_delivered:
+def _feed(timeline: Timeline, name: str) -> Asset:
+    if not (asset := timeline.site.project.asset(name)).kind.is_delivered:
         raise UsageError(f"{name} is not a feed, so it has no files.")
-    return Archive(timeline, name)
+    return asset

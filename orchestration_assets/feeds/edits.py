@@ -1,6 +1,7 @@
 """Edits of a feed that cannot be applied to the partitions whose files have left the inbox."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -19,9 +20,11 @@ from fullcount.project.base import Location
 from fullcount.project.feed import Feed
 from fullcount.records import Attempt, Part, Source
 from fullcount.site import Site
+from fullcount.sources.parts import Memory, parts_of
 from fullcount.wording import quoted, some_partitions
 from orchestration_assets.feeds.meaning import KEEP, ZONE, Doubt, doubts_about, has_type, stored_names
 from orchestration_assets.feeds.memory import Archive
+from orchestration_assets.feeds.supply import Inbox
 from orchestration_assets.protocol.recipe import CADENCE, Recipe
 
 
@@ -52,19 +55,15 @@ def obstacles(timeline: Timeline, name: str, recipe: Recipe[Feed]) -> dict[Obsta
         ).all()
     if not keys:
         return {}
-    archive, kept, withdrawn = Archive(timeline, name), kept_by(site, name), withdrawals(site.ledger, name)
+    inbox, kept, withdrawn = Inbox(timeline, name, recipe.parts), kept_by(site, name), withdrawals(site.ledger, name)
     found: dict[Obstacle, dict[str, None]] = {}
     for key in sorted(keys):
-        memory = archive.memory(key, withdrawn[key].since if key in withdrawn else 0)
-        present = [Source(file.path, "", file.size, "") for file in timeline.deliveries(name).files.get(key, ())]
-        try:
-            parts = [source.part for source in archive.gone(memory, present) if source.part]
-        except FullcountError:
-            continue  # its own plan says what is wrong
-        for part in parts if memory.known else ():
-            assert memory.known
-            for obstacle in _of_a_part(timeline, recipe.spec, memory.known, part, kept):
-                found.setdefault(obstacle, {})[key] = None
+        memory = inbox.archive.memory(key, withdrawn[key].since if key in withdrawn else 0)
+        with suppress(FullcountError, OSError):  # its own plan says what is wrong
+            if memory.known and (present := inbox.present(key)) is not None:
+                for obstacle in _of_a_partition(timeline, recipe.spec, inbox.archive, memory, present, kept):
+                    found.setdefault(obstacle, {})[key] = None
+    inbox.close()
     return {obstacle: list(keys) for obstacle, keys in found.items()}
 
 
@@ -75,7 +74,7 @@ def refusal_of(name: str, obstacle: Obstacle, keys: list[str]) -> tuple[Location
     )
     span = " ".join([name, keys[0], *(["--to", keys[-1]] if keys[1:] else [])]) if keys[0] else f"{name} --all"
     return ("feeds", name, *obstacle.doubt.setting.split(".", 1)), (
-        f"This cannot be applied to {some_partitions(name, keys)}, whose files have left the inbox: "
+        f"This cannot be applied to {some_partitions(name, keys)}, whose published files are no longer in the inbox: "
         f"{obstacle.doubt.why}. Undo the edit; or put those files back; or give the rows up with "
         f"`fullcount retract {span} --reason TEXT`{keep + shift if obstacle.can_be_kept else ''}."
     )
@@ -88,6 +87,20 @@ def renamed(timeline: Timeline, assets: list[Asset]) -> Iterator[tuple[Location,
         for asset in new if old.sources else ():
             if _looks_like(timeline, asset, old) and (harm := _lost_by_renaming(timeline, asset, old.asset)):
                 yield asset.location, if_renamed(old.asset, asset.name, harm)
+
+
+def _of_a_partition(
+    timeline: Timeline, feed: Feed, archive: Archive, memory: Memory, present: list[Source], kept: Kept
+) -> Iterator[Obstacle]:
+    assert memory.known
+    gone = [source.part for source in archive.gone(memory, present) if source.part]
+    for part in gone:
+        yield from _of_a_part(timeline, feed, memory.known, part, kept)
+    # The file that has replaced a served one may be held. Rows that cannot be converted then raise an error in queries.
+    at_hand = {file.digest for file in present} | {part.digest for part in gone}
+    for part in parts_of(memory.good, timeline.site.store) if present else ():
+        if part.digest not in at_hand:
+            yield from (Obstacle(doubt, True) for doubt in doubts_about(feed, part) if doubt.why not in kept.doubts)
 
 
 def _of_a_part(timeline: Timeline, feed: Feed, known: Attempt, part: Part, kept: Kept) -> Iterator[Obstacle]:

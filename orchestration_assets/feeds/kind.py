@@ -69,7 +69,7 @@ class Feeds(AssetKind[Feed]):
     def supply(
         self, timeline: Timeline, asset: Asset, pinner: Pinner, recipe: Recipe[Feed] | None, settle: float
     ) -> Supply:
-        return Inbox(pinner, timeline, asset.name, recipe.parts if recipe else {}, settle)
+        return Inbox(timeline, asset.name, recipe.parts if recipe else {}, settle)
 
     def permission(self, timeline: Timeline, asset: Asset) -> Permission:
         return _ForItsFiles(timeline, asset)

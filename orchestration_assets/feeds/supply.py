@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from fullcount.edges.pins import Pinner, Unready
+from fullcount.edges.pins import Unready
 from fullcount.errors import FullcountError
 from fullcount.ledger.attempts import head_of
 from fullcount.ledger.caches import known_digests, remember_digests
@@ -25,10 +25,10 @@ SHAPING = ("schema", "reading", SHIFTS_TIMES)  # the parts of a recipe that deci
 
 
 class Inbox(Supply):
-    def __init__(self, pinner: Pinner, timeline: Timeline, asset: str, parts: dict[str, str], settle: float) -> None:
+    def __init__(self, timeline: Timeline, asset: str, parts: dict[str, str], settle: float = 0) -> None:
         """`parts` are those of the recipe."""
-        self._archive, self._parts = Archive(timeline, asset), parts
-        super().__init__(pinner, self._archive.removals)
+        self.archive, self._parts = Archive(timeline, asset), parts
+        self.unsettled = self.archive.removals
         self._cadence = timeline.site.project.assets[asset].cadence
         self._site, self._asset, self._settle = timeline.site, asset, settle
         self._files = timeline.deliveries(asset).files
@@ -41,11 +41,16 @@ class Inbox(Supply):
             return None
         return self._unfinished(partition) or Supplied(sources=tuple(map(self._source, self._files[partition])))
 
+    def present(self, partition: str) -> list[Source] | None:
+        """Return the files that are in the inbox, or None while one is being written."""
+        found = self.pin(partition)
+        return None if isinstance(found, Unready) else list(found.sources if found else ())
+
     def with_remembered(self, partition: str, present: Supplied | None, since: float) -> Supplied | None:
-        memory, files = self._archive.memory(partition, since), list(present.sources if present else ())
+        memory, files = self.archive.memory(partition, since), list(present.sources if present else ())
         if not memory.known or memory.known.key_parts.get(CADENCE) != self._cadence:
             return present
-        whole = self._archive.with_manifests(memory.known, [*files, *self._archive.gone(memory, files)])
+        whole = self.archive.with_manifests(memory.known, [*files, *self.archive.gone(memory, files)])
         if not data_files(whole):
             return None
         for source in whole:
@@ -73,7 +78,7 @@ class Inbox(Supply):
             is_new and head and head.served_id == good.id and all(p.table and store.holds(p.table.name) for p in parts)
         ):
             return None
-        return Supplied(sources=tuple(self._archive.with_manifests(good, served)), is_interim=True) if parts else None
+        return Supplied(sources=tuple(self.archive.with_manifests(good, served)), is_interim=True) if parts else None
 
     def arrived(self) -> Collection[str]:
         return self._files

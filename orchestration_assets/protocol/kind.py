@@ -23,7 +23,7 @@ from orchestration_assets.lint.shapes import Shape
 from orchestration_assets.protocol.permission import Permission
 from orchestration_assets.protocol.recipe import Recipe, Spec
 from orchestration_assets.protocol.recoveries import Case, Options, for_a_table, for_an_unknown_effect
-from orchestration_assets.protocol.supply import Supply
+from orchestration_assets.protocol.supply import DeclaredInputs, Supply
 
 
 class AssetKind(ABC, Generic[Spec]):
@@ -45,7 +45,7 @@ class AssetKind(ABC, Generic[Spec]):
     def supply(
         self, timeline: Timeline, asset: Asset, pinner: Pinner, recipe: Recipe[Spec] | None, settle: float
     ) -> Supply:
-        return Supply(pinner)
+        return DeclaredInputs(pinner)
 
     def permission(self, timeline: Timeline, asset: Asset) -> Permission:
         return Permission(timeline, asset)

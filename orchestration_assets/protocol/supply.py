@@ -1,7 +1,7 @@
 """What a partition is made from: other assets, or something outside."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from fullcount.edges.pins import Pinner, Unready
@@ -14,17 +14,12 @@ class Supplied(NamedTuple):
     is_interim: bool = False  # these are what is served. What has come since is next.
 
 
-@dataclass
-class Supply:
-    """Pins an asset's declared inputs. A kind that has sources of its own extends it."""
-
-    pinner: Pinner
+class Supply(ABC):
     unsettled: Collection[str] = ()  # partitions whose heads may be wrong though their keys hold
 
+    @abstractmethod
     def pin(self, partition: str) -> Supplied | Unready | None:
         """Return None if a source has nothing for it. Raise OSError or FullcountError if it is unreadable."""
-        inputs = self.pinner.pin(partition)
-        return inputs if isinstance(inputs, Unready) else Supplied(inputs)
 
     def with_remembered(self, partition: str, present: Supplied | None, since: float) -> Supplied | None:
         """Add what the source had for a partition after `since`, and has no more."""
@@ -38,5 +33,14 @@ class Supply:
         """Say, without reading it, whether what has arrived is ready to be read."""
         return True
 
-    def close(self) -> None:
+    def close(self) -> None:  # noqa: B027
         """Keep what spares the next plan some work."""
+
+
+class DeclaredInputs(Supply):
+    def __init__(self, pinner: Pinner) -> None:
+        self._pinner = pinner
+
+    def pin(self, partition: str) -> Supplied | Unready:
+        inputs = self._pinner.pin(partition)
+        return inputs if isinstance(inputs, Unready) else Supplied(inputs)

@@ -172,7 +172,7 @@ def test_a_redelivery_is_compared_with_the_published_version(project, every, aga
 
 
 def test_a_redelivery_that_lacks_a_part_is_held_however_small_the_part(project):
-    project.declare(feeds={"orders": daily_feed(files="inbox/{date}_*")})
+    project.declare(feeds={"orders": daily_feed(files="inbox/{date}_*", new_files="replace")})
     project.write(f"inbox/{DAY}_north.csv", rows_csv(500))
     small = project.write(f"inbox/{DAY}_isles.csv", rows_csv(1, "x"))
     project.build()

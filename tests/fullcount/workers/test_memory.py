@@ -14,6 +14,5 @@ def test_eight_workers_together_get_half_of_the_memory_and_spill_beyond_it(monke
 
     ((limit,),) = connection.sql("SELECT current_setting('memory_limit')").fetchall()
     assert 8 * float(limit.removesuffix(" MiB")) == pytest.approx(machine / 2, rel=0.01)
-    assert connection.sql("SELECT count(*) FROM (SELECT DISTINCT hash(range) FROM range(12000000))").fetchall() == [
-        (12e6,)
-    ]
+    texts = "SELECT repeat(range::TEXT, 99) AS text FROM range(700000) ORDER BY hash(range) OFFSET 1"  # 400 MB
+    assert connection.sql(f"SELECT count(text) FROM ({texts})").fetchall() == [(699_999,)]

@@ -50,7 +50,7 @@ def test_old_partitions_stay_readable_when_a_column_is_added(project):
     assert project.query("SELECT id, price FROM orders") == [("a", None)]
     project.deliver(second, "id,n,price\nb,2,1.5\n")
 
-    assert project.build() == {"orders": {"built": 1, "reused": 1}}
+    assert project.build() == {"orders": {"built": 2}}
     assert project.query("SELECT id, price FROM orders ORDER BY id") == [("a", None), ("b", 1.5)]
 
 
