@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 import yaml
@@ -27,6 +28,7 @@ _WANTED = {
     "int_parsing": "a whole number",
     "float_parsing": "a number",
 }
+_parsed = lru_cache(maxsize=8)(Document)  # sensors and effects load the same text again and again
 
 
 def load_project(path: str | Path | None = None) -> Project:
@@ -51,7 +53,7 @@ def refusal(project: Project, at: Location, message: str) -> UsageError:
 
 def _read(file: Path) -> Document:
     try:
-        return Document(file.read_text(encoding="utf-8-sig"))
+        return _parsed(file.read_text(encoding="utf-8-sig"))
     except (FileNotFoundError, NotADirectoryError):
         raise UsageError(
             f"There is no {FILE_NAME} in {file.parent}. Go to the project's folder or set {PROJECT_VARIABLE}. "

@@ -1,0 +1,113 @@
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from support.projects import DAY, daily_feed
+
+IMPORTS = """\
+import datetime, glob, os, pathlib, subprocess, time
+import duckdb, pandas as pd, pyarrow.csv, pyarrow.dataset, pyarrow.parquet
+from pyarrow.parquet import read_table
+HERE = pathlib.Path(__file__).parent
+def stamp():
+    return datetime.datetime.now()
+"""
+COMPILED_READS = {
+    "with_pandas": "pd.read_parquet('rates.parquet').rate[0]",
+    "with_pyarrow": "read_table(HERE / 'rates.parquet')['rate'][0].as_py()",
+    "with_its_csv": "pyarrow.csv.read_csv('rates.csv')['rate'][0].as_py()",
+    "with_a_folder": "pyarrow.dataset.dataset('lake').to_table()['rate'][0].as_py()",
+    "with_duckdb": "duckdb.sql(\"FROM 'rates.csv'\").fetchall()[0][0]",
+    "with_a_connection": "duckdb.connect().execute(\"FROM 'rates.parquet'\").fetchall()[0][0]",
+    "with_polars": "__import__('polars').read_parquet('rates.parquet')['rate'][0]",
+}
+LOOKS = {
+    "variable": "os.environ.get('RATE', '1')",
+    "listing": "len(os.listdir('lake'))",
+    "pattern": "len(glob.glob('lake/*'))",
+    "probe": "1 + pathlib.Path('lake/2.parquet').exists()",
+    "program": "subprocess.check_output(['tail', '-1', 'rates.csv'], text=True)",
+}
+
+
+def declare(project, expressions, **settings):
+    functions = (
+        f"def {name}(orders):\n    return pd.DataFrame({{'n': [int({text})]}})\n" for name, text in expressions.items()
+    )
+    project.write("steps.py", IMPORTS + "".join(functions))
+    datasets = {name: {"python": f"steps.py:{name}", "inputs": ["orders"], **settings} for name in expressions}
+    project.declare(feeds={"orders": daily_feed()}, datasets=datasets)
+    project.deliver(DAY, 1)
+
+
+def set_rate(project, rate):
+    project.write("rates.csv", f"rate\n{rate}\n")
+    for name in ("rates.parquet", "lake/1.parquet"):
+        pq.write_table(pa.table({"rate": [rate]}), project.write(name, ""))
+
+
+def results(project, names):
+    return {name: project.query(f"SELECT n FROM {name}")[0][0] for name in names}
+
+
+def test_a_file_that_compiled_code_reads_is_refused_until_it_is_declared_and_then_followed(project, build):
+    set_rate(project, 1)
+    declare(project, COMPILED_READS)
+    build()
+    assert [name for name in COMPILED_READS if "declare `reads: [" not in project.reasons(name, DAY)] == []
+
+    declare(project, COMPILED_READS, reads=["rates.*", "lake"])
+    build()
+    set_rate(project, 2)
+    build()
+    assert results(project, COMPILED_READS) == dict.fromkeys(COMPILED_READS, 2)
+
+
+def test_a_result_is_reused_only_while_all_that_it_looked_at_is_the_same(project, monkeypatch):
+    set_rate(project, 1)
+    declare(project, LOOKS)
+    project.build()
+    assert [name for name, counts in project.build().items() if counts != {"reused": 1}] == ["program"]
+
+    set_rate(project, 2)
+    project.write("lake/2.parquet", "")
+    monkeypatch.setenv("RATE", "2")
+    project.build()
+
+    assert results(project, LOOKS) == dict.fromkeys(LOOKS, 2)
+
+
+def test_what_hides_nothing_is_built_and_reused(project, build):
+    harmless = {
+        "own_frame": "duckdb.sql('SELECT count(*) FROM orders').fetchall()[0][0]",
+        "own_file": "orders.to_parquet('copy.parquet') or len(pd.read_parquet('copy.parquet'))",
+        "says_the_time": "print(datetime.datetime.now()) or 1",
+        "times_itself": "timed()",
+    }
+    declare(project, harmless)
+    timed = "def timed():\n    start = time.time()\n    taken = time.time() - start\n    return 1\n"
+    project.write("steps.py", (project.root / "steps.py").read_text() + timed)
+
+    for force in (False, True):
+        assert build(force=force) == {name: {"built": 1} for name in ("orders", *harmless)}
+    assert build() == {name: {"reused": 1} for name in ("orders", *harmless)}
+
+
+@pytest.mark.parametrize(
+    "expression",
+    ["datetime.date.today().day", "stamp().day", "pd.to_datetime('today').day", "time.time()", "time.strftime('%d')"],
+)
+def test_python_that_reads_the_clock_is_refused_by_check_and_by_a_run(project, expression):
+    declare(project, {"out": expression})
+
+    assert "reads the clock" in project.call("check").out
+    assert project.build(pool=project.warm_pool)["out"] == {"failed": 1}
+    assert "`uses: [clock]`" in project.reasons("out", DAY)
+
+
+def test_the_clock_in_a_query_that_python_runs_is_refused_unless_it_is_declared(project, build):
+    expressions = {"out": "duckdb.sql('SELECT day(current_date)').fetchall()[0][0]"}
+    declare(project, expressions)
+    assert build()["out"] == {"failed": 1}
+
+    declare(project, expressions, uses=["clock"])
+    assert build()["out"] == build()["out"] == {"built": 1}
