@@ -44,10 +44,8 @@ def test_several_windows_on_one_feed_load_in_dagster_and_none_reads_the_future(p
 @pytest.mark.parametrize("language", ["sql", "python"])
 def test_a_balance_reads_its_own_previous_day_and_costs_one_step_a_day(project, language):
     keys = days(5)
-    project.write(
-        "steps.py",
-        "import pandas\ndef balance(orders, before):\n    return pandas.DataFrame({'n': [len(orders) + before.n.sum()]})\n",
-    )
+    body = "return pandas.DataFrame({'n': [len(orders) + before.n.sum()]})"
+    project.write("steps.py", f"import pandas\ndef balance(orders, before):\n    {body}\n")
     code = {
         "sql": "SELECT (SELECT count(*) FROM orders) + coalesce((SELECT n FROM before), 0) AS n",
         "python": "steps.py:balance",
