@@ -6,6 +6,7 @@ from typing import Any
 import dagster as dg
 
 from asset_checks.outcomes import Outcome
+from fullcount.ledger.backtests import Backtested
 from fullcount.records import Attempt
 
 _FAILING_ROW = dg.TableSchema([dg.TableColumn(column) for column in ("place", "column", "value", "cause")])
@@ -37,6 +38,14 @@ def evaluation(
         description=as_markdown(f"{'' if was_checked else 'Reused, not checked again. '}{outcome.description}"),
         blocking=True,
         partition=attempt.partition or None,
+    )
+
+
+def backtest_observation(asset: str, outcome: Backtested) -> dg.AssetObservation:
+    return dg.AssetObservation(
+        asset,
+        description=f"The smallest loss that is held in half of the partitions, by a backtest up to {outcome.until}.",
+        metadata={"smallest_loss_held": outcome.summary},
     )
 
 

@@ -1,13 +1,15 @@
 """The verdict on a result: its own problems, those that history shows, less what a person has accepted."""
 
-from bisect import bisect_left
+from bisect import bisect_left, insort
 from dataclasses import replace
 from typing import Any
 
 from asset_checks.history.baseline import Baseline
 from asset_checks.history.lessons import SHORTFALLS, Lesson
 from asset_checks.history.rhythm import RHYTHMS
+from fullcount import __version__
 from fullcount.decisions.withdrawals import withdrawals
+from fullcount.digests import digest_of
 from fullcount.ledger.attempts import attempts_by_id
 from fullcount.ledger.backtests import last_backtest
 from fullcount.ledger.decisions import ACCEPT, Decision, decisions_on
@@ -34,6 +36,9 @@ class Judge:
         self._backtest = last_backtest(site.ledger, asset.name) if compared and calendar else None
         # Those that history goes by: what is served, and failing that what is held.
         self._keys = sorted(key for key, head in heads.items() if head.served_id or head.status == Status.HELD)
+        self._grounds = _Grounds(
+            heads, [compared and compared.model_dump(mode="json"), [made.id for made in self._accepted.values()]]
+        )
         self._stored: dict[str, Attempt] = {}
         self._judged: dict[str, str] = {}  # the content that this judge has found fit to publish
         self._seen: set[str] = set()  # by the baseline, from this judge
@@ -46,6 +51,8 @@ class Judge:
         result, key = attempt.result, attempt.partition
         problems, evidence = list(result.problems), dict(attempt.evidence)
         problems += self._withdrawn[key].objections(result) if key in self._withdrawn else []
+        if unchanged := self._held_as_before(attempt):
+            return unchanged
         self._catch_up(key)
         if self._baseline and result.artifact:
             is_sound = all(problem.is_warning for problem in problems)
@@ -63,7 +70,19 @@ class Judge:
         )
         if self._baseline:
             self._remember(self._baseline, judged)
+            evidence |= {"grounds": self._grounds.before(judged)} if "signals" in evidence and problems else {}
         return judged
+
+    def _held_as_before(self, attempt: Attempt) -> Attempt | None:
+        """Every run looks again at what is held. Replaying months of history for that would be most of its time."""
+        key, head = attempt.partition, self._heads.get(attempt.partition)
+        if not (self._baseline and head and head.status == Status.HELD) or head.served_id or key in self._withdrawn:
+            return None
+        last = self._on_record(key)
+        if last.result != attempt.result or last.evidence.get("grounds") != self._grounds.before(attempt):
+            return None
+        evidence = last.evidence | attempt.evidence
+        return replace(attempt, status=Status.HELD, problems=last.problems, warnings=last.warnings, evidence=evidence)
 
     def _against_history(
         self, baseline: Baseline, key: str, result: Result, is_sound: bool
@@ -92,13 +111,14 @@ class Judge:
         key, result, head = judged.partition, judged.result, self._heads.get(judged.partition)
         if result.artifact and self._first_with.get(result.content, key) >= key:
             self._first_with[result.content] = key
+        self._grounds.note(judged)
         if judged.status is Status.PUBLISHED:
             self._judged[key] = result.content
         if judged.status is Status.PUBLISHED or not (head and head.served_id):
             self._seen.add(key)
             self._add(baseline, judged)
-        if judged.status is Status.HELD and result.profile.had_manifest:
-            baseline.awaits_manifest = True  # the sender has started them, though this delivery is held
+        elif result.profile.had_manifest:
+            baseline.awaits_manifest = True
 
     def _catch_up(self, key: str) -> None:
         """Add to the baseline the partitions on record before this one, as far back as matters."""
@@ -124,7 +144,7 @@ class Judge:
     def _add(self, baseline: Baseline, attempt: Attempt) -> None:
         key, result = attempt.partition, attempt.result
         if attempt.status is Status.HELD:
-            baseline.add_held(key, result.rows_out, attempt.evidence.get("signals", []))
+            baseline.add_held(key, result, attempt.evidence.get("signals", []))
         elif not is_once(decision := self._accepted.get((key, result.content))):
             baseline.add(key, result, lesson_of(decision, attempt.evidence))
 
@@ -137,6 +157,24 @@ class Judge:
         heads = (self._heads[key] for key in keys if key not in self._stored)
         if ids := [head.served_id or head.attempt_id for head in heads]:
             self._stored |= {attempt.partition: attempt for attempt in attempts_by_id(self._site.ledger, ids).values()}
+
+
+class _Grounds:
+    """A digest of all that history's verdict on a partition rests on."""
+
+    def __init__(self, heads: dict[str, Head], terms: object) -> None:
+        self._terms = [__version__, terms]
+        self._states = {key: f"{head.status} {head.key} {head.audit_key}" for key, head in heads.items()}
+        self._keys = sorted(heads)
+
+    def note(self, judged: Attempt) -> None:
+        if judged.partition not in self._states:
+            insort(self._keys, judged.partition)
+        self._states[judged.partition] = f"{judged.status} {judged.key} {judged.audit_key}"
+
+    def before(self, attempt: Attempt) -> str:
+        earlier = self._keys[: bisect_left(self._keys, attempt.partition)]
+        return digest_of([self._terms, attempt.audit_key, " ".join([self._states[key] for key in earlier])])[:32]
 
 
 def acceptances(site: Site, asset: str) -> dict[tuple[str, str], Decision]:

@@ -61,9 +61,10 @@ class Baseline:
             self._recent.append((result, lesson.is_accepted))
             self._by_slot.setdefault(published.slot, deque(maxlen=_ALIKE)).append(result)
 
-    def add_held(self, partition: str, rows: int, signals: list[str]) -> None:
+    def add_held(self, partition: str, result: Result, signals: list[str]) -> None:
+        self.awaits_manifest |= result.profile.had_manifest  # the sender has started them, though this one is held
         if self._calendar and signals and not self.is_holiday(partition):
-            self._holds.add(Observation(self._calendar, partition, rows), signals)
+            self._holds.add(Observation(self._calendar, partition, result.rows_out), signals)
 
     def is_holiday(self, partition: str) -> bool:
         """Nearly every month has a public holiday, so those excuse no month."""

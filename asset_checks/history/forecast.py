@@ -14,6 +14,7 @@ from fullcount.periods import Cadence
 
 LEAST_HISTORY = 3
 _MOST_CYCLES = 8
+_MOST_BY_CALENDAR = 0.06
 _CLEAR_SURGE = 0.05
 _DAY = 86_400
 
@@ -28,7 +29,7 @@ class Forecast(NamedTuple):
     size: float
     errors: list[float]  # of its way, on the partitions just before; a shortfall is positive
     stretch: float  # how many times larger the error may be, for the time since the last partition
-    has_pattern: bool
+    swing: float  # between the busiest and the quietest day of the week, if it follows a weekly pattern
 
     @property
     def rows(self) -> float:
@@ -45,23 +46,29 @@ class Forecast(NamedTuple):
 
         A few weeks can by luck have no low day, so errors in either direction count here.
         """
-        if not any(error > 0 for error in self.errors) and len(self.errors) >= 10:
+        if max(self.errors, default=0) <= 0 and len(self.errors) >= 10:
             return 0
         misses = sorted(map(abs, self.errors))[: len(self.errors) - len(self.errors) // 9] or [0]
         by_chance = math.log(self.rows + 1) - math.log(max(math.sqrt(self.rows) - 2, 0) ** 2 + 1)
-        return max(min(by_chance, (5.5 + 30 / len(misses)) * sum(misses) / len(misses)), 4 * middle(misses))
+        by_record = (5.5 + 30 / len(misses)) * sum(misses) / len(misses)
+        # A feed that follows the working week also dips a little around days off.
+        by_calendar = min(self.swing / 4, _MOST_BY_CALENDAR)
+        return max(min(by_chance, max(by_record, by_calendar)), 4 * middle(misses))
 
 
 def forecast_of(now: Observation, past: Past) -> Forecast | None:
     """There is none until the partition's weekday and hour have been seen."""
     if len(past) < LEAST_HISTORY or not (same := now.once(alike, past)):
         return None
-    rhythm, ways = now.rhythm, now.once(_by_every_way, past)
+    rhythm, ways = now.rhythm, _forecasts(now, past)
     first = max(len(past) - rhythm.trials, 1)
     trials = [_misses(past, at) for at in range(first, len(past))]
     records = {way: [trial[way] for trial in trials if way in trial] for way in ways}
     way = min(ways, key=lambda way: _score(records[way]) * (1.2 if way.anchors == 1 else 1))
     size, errors = ways[way], records[way]
+    by_length = Way(0, rhythm.recent, by_length=True)
+    if by_length in ways and _score(records[by_length]) < _score(records[by_length._replace(by_length=False)]):
+        size = min(size, ways[by_length])  # last year's February may have been longer
     size = min([size, *(other.size for other in same if other.shift < 0)])
     # A few busy days set no new level for a weekday that has never been as busy.
     growth = max(_trend(now.once(levelled, past), rhythm.week, rhythm.spell), 0) * (now.position - same[-1].position)
@@ -72,7 +79,8 @@ def forecast_of(now: Observation, past: Past) -> Forecast | None:
     if now.calendar.cadence is Cadence.DAY and now.seconds < _DAY:
         size += math.log(now.seconds / _DAY)
     stretch = math.sqrt(min(now.period - past[-1].period, rhythm.recent)) if way.anchors in (1, 2) else 1
-    return Forecast(size, errors, stretch if any(error > 0 for error in errors) else 1, bool(way.cycle))
+    week = [other.size for other in past[-rhythm.week :]] if way.cycle else [0]
+    return Forecast(size, errors, stretch if max(errors, default=0) > 0 else 1, max(week) - min(week))
 
 
 def middle(numbers: Sequence[float]) -> float:
@@ -93,10 +101,16 @@ def levelled(now: Observation, past: Past) -> dict[int, float]:
     return sizes
 
 
+def _forecasts(now: Observation, past: Past) -> dict[Way, float]:
+    if now.forecasts is None:
+        now.forecasts = _by_every_way(now, past)
+    return now.forecasts
+
+
 def _misses(past: Past, at: int) -> dict[Way, float]:
     earlier = past[at]
     if earlier.misses is None:
-        ways = earlier.once(_by_every_way, past[:at])
+        ways = _forecasts(earlier, past[:at])
         earlier.misses = {way: round(size + earlier.shift - earlier.size, 9) for way, size in ways.items()}
     return earlier.misses
 

@@ -5,9 +5,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from asset_checks.history.observation import Observation, Past
-from asset_checks.history.screen import Alarm
+from asset_checks.history.screen import SIGNALS, Alarm
+from fullcount.records import VALUES
 
 SHORTFALLS = frozenset({"count", "lasting"})
+_OF_VALUES = frozenset(signal.name for signal in SIGNALS if signal.check == VALUES)
 _HOLDS_BEFORE_IT_SETTLES = 2
 
 
@@ -21,7 +23,7 @@ class Lesson(NamedTuple):
 
     def teach(self, published: Observation) -> None:
         published.taught, published.doubted = frozenset(self.overruled), frozenset(self.doubts)
-        if self.expected_rows and published.taught & SHORTFALLS:
+        if self.expected_rows and published.taught - _OF_VALUES:
             published.shift = min(published.size - math.log(self.expected_rows + 1), 0)
 
 

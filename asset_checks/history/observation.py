@@ -24,7 +24,8 @@ class Observation:
         self.doubted: frozenset[str] = frozenset()  # the signals that warned of it
         self.shift = 0.0  # the change of level that came with it, as a logarithm
         self.short_before: Sequence[Observation] = ()  # those just before it that are held as short
-        self.misses: dict[Any, float] | None = None  # by way to forecast
+        self.forecasts: dict[Any, float] | None = None  # by way to forecast
+        self.misses: dict[Any, float] | None = None
         self.sizes: dict[tuple[str, str], float | None] = {}  # by signal and column
         self._known: dict[Hashable, Any] = {}
 
@@ -43,6 +44,10 @@ class Observation:
             self._known[work] = work(self, past)
         known: _Value = self._known[work]
         return known
+
+    def tidy(self) -> None:
+        """Let go of what refers to earlier partitions, or a long backfill would keep them all."""
+        self._known, self.short_before = {}, ()
 
 
 Past = Sequence[Observation]  # the published partitions before one, oldest first

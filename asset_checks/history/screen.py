@@ -57,6 +57,7 @@ class Screen:
         self._seen: list[Observation] = []
 
     def add(self, published: Observation) -> None:
+        published.tidy()
         self._seen.append(published)
         del self._seen[: -published.rhythm.depth]
 
@@ -164,6 +165,7 @@ class Screen:
         if key not in earlier.sizes:
             past = self._seen[max(at - earlier.rhythm.reach, 0) : at]
             earlier.sizes[key] = signal.size(earlier, past, subject) if subject in signal.subjects(earlier) else None
+            earlier.tidy()
         return earlier.sizes[key]
 
     def past(self) -> Past:

@@ -1,16 +1,20 @@
 """What is inside a partition, in a form of bounded size. Reading one needs no library."""
 
 import json
+import re
 import zlib
 from base64 import b64decode, b64encode
 from bisect import bisect_left
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 FORMAT = 1  # raise it when a sketch is made differently, and stored partitions are sketched again
 PER_MILLE = 1000
 LOG_STEPS = 100  # in which a natural logarithm is stored
+ALPHABET = " 0123456789abcdefghijklmnopqrstuvwxyz~"  # of an axis of text; the last stands for any later letter
+LETTERS = 8
+_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,20}")
 
 
 class Kind(StrEnum):
@@ -30,7 +34,7 @@ class Look(NamedTuple):
     nonzero: int
     distinct: int  # in a sample
     typical: int  # the mean logarithm of the sizes that are not zero; of text, that of the mean length
-    largest: int  # the logarithm of the largest size; of text, a hash of the commonest value
+    largest: int  # the logarithm of the largest size, strays apart
     negative: int
 
 
@@ -98,12 +102,20 @@ class Roster(NamedTuple):
             return True
         if not self.others:
             return False
-        return all(int(self.others[bit // 4], 16) >> (3 - bit % 4) & 1 for bit in bits_of(value, 4 * len(self.others)))
+        bits = bits_of(number_of(value), 4 * len(self.others))
+        return all(int(self.others[bit // 4], 16) >> (3 - bit % 4) & 1 for bit in bits)
 
 
-def bits_of(value: str, width: int) -> tuple[int, int, int]:
-    mixed = zlib.crc32(value.encode()) * 0x9E3779B1
-    return (mixed >> 8) % width, (mixed >> 24) % width, (mixed >> 40) % width
+def number_of(value: str) -> int:
+    """Return 32 bits that stand for a value. A whole number stands for itself, so that many are hashed at once."""
+    return (int(value) if _WHOLE_NUMBER.fullmatch(value) else zlib.crc32(value.encode())) & 0xFFFFFFFF
+
+
+def bits_of(number: Any, width: int) -> tuple[Any, Any, Any]:
+    """Take a number or an array of them. No product has more than 64 bits."""
+    mixed = number * 0x9E3779B1 & 0xFFFFFFFF
+    mixed = (mixed ^ mixed >> 15) * 0x85EBCA77
+    return (mixed >> 12) % width, (mixed >> 26) % width, (mixed >> 40) % width
 
 
 @dataclass(frozen=True)
@@ -135,7 +147,3 @@ class Sketch:
             {name: Roster._make(fields) for name, fields in rosters.items()},
             last_row,
         )
-
-
-ALPHABET = " 0123456789abcdefghijklmnopqrstuvwxyz~"  # of an axis of text; the last stands for any later letter
-LETTERS = 8

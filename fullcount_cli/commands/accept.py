@@ -11,7 +11,9 @@ def command(
     asset: AssetName,
     reason: Reason,
     key: PartitionKey = None,
-    once: Annotated[bool, typer.Option("--once", help="A one-off, like a holiday: its size is no new level.")] = False,
+    once: Annotated[
+        bool, typer.Option("--once", help="A one-off, like a holiday: the checks learn nothing from it.")
+    ] = False,
 ) -> None:
     """Record that a held partition is right as it is. The next run publishes exactly that content."""
     from fullcount.decisions.acceptance import accept

@@ -41,9 +41,7 @@ class Count(Signal):
 
     def finding(self, now: Observation, past: Past, subject: str) -> Finding:
         forecast, expected = now.once(forecast_of, past), self.expected(now, past)
-        basis = (
-            "its weekly pattern" if forecast and forecast.has_pattern and now.rhythm.week > 1 else "earlier partitions"
-        )
+        basis = "its weekly pattern" if forecast and forecast.swing else "earlier partitions"
         return Finding(
             f"It has {counted(now.rows, 'row')}, {percent(1 - now.rows / max(expected, 1))} short of the "
             f"{expected:,.0f} expected from {basis}.",

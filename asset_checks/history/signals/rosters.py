@@ -5,7 +5,7 @@ from collections.abc import Collection
 from itertools import dropwhile
 from typing import NamedTuple
 
-from asset_checks.history.observation import Observation, Past, alike
+from asset_checks.history.observation import Observation, Past, alike, taught
 from asset_checks.history.rhythm import is_weekend
 from asset_checks.history.signals.signal import Basis, Finding, Signal, probably_missing
 from asset_checks.history.sketch import Roster
@@ -13,6 +13,7 @@ from fullcount.project.history import HistoryChecks
 from fullcount.wording import listed, quoted
 
 _LEAST_STREAK, _MOST_STREAK = 7, 42
+_FEWEST = 4  # rows; chance leaves out any value with fewer
 _UNIT = 4  # of surprise
 
 
@@ -23,7 +24,7 @@ class Absence(NamedTuple):
 
 
 class Absent(Signal):
-    name, share, basis, floor = "roster", 0.1, Basis.PLACE, 1.5
+    name, share, basis, floor = "roster", 0.1, Basis.PLACE, 1.75
 
     def is_wanted(self, settings: HistoryChecks) -> bool:
         return settings.rosters
@@ -56,10 +57,12 @@ class Absent(Signal):
 
 def _absences(now: Observation, past: Past, column: str) -> list[Absence]:
     roster, absences = now.sketch.rosters[column], []
-    named = {value for other, _ in _rosters([past[-1], *now.once(alike, past)[-1:]], column) for value in other.rows}
-    if not (gone := sorted(value for value in named - roster.rows.keys() if not roster.has(value))):
+    last = _rosters([past[-1], *now.once(alike, past)[-1:]], column)
+    unnamed = {value for one, _ in last for value in one.rows.keys() - roster.rows.keys() if one.rows[value] >= _FEWEST}
+    if not (gone := sorted(value for value in unnamed if not roster.has(value))):
         return []
     same = _rosters(now.once(alike, past), column)
+    same += _rosters([other for other in now.once(taught, past) if Absent.name in other.taught], column) if same else []
     for value in gone:
         if same and all(other.has(value) for other, _ in same) and (earlier := _always_in(now, past, column, value)):
             absences.append(_absence(value, earlier, now.rows))

@@ -109,7 +109,9 @@ class Hole(_Stretches):
         """Return the gap in which two earlier partitions have most rows."""
         _, knots, before, on, gaps = axis = now.sketch.axes[column]
         guides = _axes(now, [*past[-1:], *now.once(alike, past)[-1:]], column)
-        if not (gaps and guides) or (0 < abs(now.seconds - past[-1].seconds) <= 3600 and now.seconds % 86_400):
+        if not gaps:
+            return Stretch(knots[0], knots[0])
+        if not guides or (0 < abs(now.seconds - past[-1].seconds) <= 3600 and now.seconds % 86_400):
             return None
         stretches = [Stretch(knots[at], knots[at + 1], before[at + 1] - before[at] - on[at]) for at in gaps]
         if axis.scale == Scale.TEXT:  # a knot may fall just beside the hole

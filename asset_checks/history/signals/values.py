@@ -191,7 +191,13 @@ def _likeliest_swap(now: Observation, past: Past) -> tuple[float, str, str]:
         and max(look.distinct, before[name].distinct) > 2
         and (far := _distance(look, before[name])) > 1
     }
-    if not (pairs := list(combinations(sorted(moved, key=lambda name: -moved[name])[:_MOST_CHANGED], 2))):
+    changed = sorted(moved, key=lambda name: -moved[name])[:_MOST_CHANGED]
+    pairs = [
+        (a, b)
+        for a, b in combinations(changed, 2)
+        if abs(looks[a].typical - before[b].typical) * 8 < moved[a] * LOG_STEPS
+    ]
+    if not pairs:
         return 0, "", ""
     one, other = sorted(max(pairs, key=lambda pair: _swap_size(looks, before, *pair)))
     earlier = [each.sketch.looks for each in (*now.once(recent, past), *now.once(alike, past), *now.once(taught, past))]

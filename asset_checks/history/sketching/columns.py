@@ -33,8 +33,7 @@ class Column:
             self.values, self.rows = tally_of(self.numbers)
         self.distinct = len(self.rows)
         self.filled = len(self.numbers) if self.sort is Sort.REAL else len(array) - array.null_count
-        self.commonest = int(self.rows.argmax()) if self.distinct else 0  # its place among the distinct values
-        self.most_rows = int(self.rows[self.commonest]) if self.distinct else 0
+        self.most_rows = int(self.rows[self.rows.argmax()]) if self.distinct else 0
 
 
 @cache

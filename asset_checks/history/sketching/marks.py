@@ -72,12 +72,15 @@ class Marks:
 def _likeliest_gaps(values: Numbers, through: Numbers) -> list[int]:
     """Return the gaps that would hold the most rows, at the rate at which rows come on either side of them."""
     count = len(values) - 1
+    places, reach = values.astype(float), max(count // 32, 2)
+    steps = places[1:] - places[:-1]
     if count <= _GAPS:
         return list(range(count))
-    places, reach = values.astype(float), max(count // 32, 2)
     padded_places = np.concatenate([places[0] - np.arange(reach, 0, -1), places, places[-1] + np.arange(1, reach + 1)])
     padded_rows = np.concatenate([np.zeros(reach), through, np.full(reach, through[-1])])
     rows, widths = padded_rows[reach:] - padded_rows[:-reach], padded_places[reach:] - padded_places[:-reach]
     beside = (rows[:count] + rows[reach + 1 :]) / np.maximum(widths[:count] + widths[reach + 1 :], 1)
-    gaps: list[int] = ((places[1:] - places[:-1]) * beside).argpartition(-_GAPS)[-_GAPS:].tolist()
-    return sorted(gaps)
+    gaps: list[int] = ((steps - steps.min()) * beside).argpartition(-_GAPS)[-_GAPS:].tolist()
+    # On a grid, such as whole days, no rows can lie between neighbours.
+    narrowest = steps.min()
+    return sorted(gap for gap in gaps if steps[gap] > narrowest)

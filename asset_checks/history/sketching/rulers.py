@@ -17,7 +17,7 @@ from asset_checks.history.sketching.tallies import Numbers, real_numbers, tally_
 from fullcount.periods import Interval
 
 _MOST_AXES, _MOST_SERIES = 3, 2
-_FEWEST_VALUES, _FEWEST_NUMBERS = 4, 10
+_FEWEST_VALUES, _FEWEST_NUMBERS, _MANY_NUMBERS = 4, 10, 100
 _NEARLY_ALL = 0.9
 _LEAST_DENSITY = 0.5  # of a running number that is not in order
 _DAY = 86_400
@@ -86,15 +86,17 @@ def _integer_rulers(column: Column, interval: Interval) -> Iterator[Ruler]:
     if is_sorted and (digits := _clock_digits(values)):
         yield Ruler(column.name, Scale.CLOCK, partial(_clock_of_number, digits))
         return
-    if is_sorted:
+    # The series of a long and dense running number says all that its axis would.
+    is_dense = column.distinct >= max(_LEAST_DENSITY * (high - low), _MANY_NUMBERS)
+    if is_sorted and not is_dense:
         yield Ruler(column.name, Scale.NUMBER, whole_numbers)
     if _is_running(values, column.filled, is_sorted):
         yield Ruler(column.name, None, whole_numbers)
 
 
 def _text_rulers(column: Column) -> Iterator[Ruler]:
-    some = as_list(column.texts[:_FEWEST_VALUES])
-    if all(re.match(_CLOCK, text) for text in some):
+    some = as_list(column.texts[: 2 * _FEWEST_VALUES])
+    if all(":" in text and re.match(_CLOCK, text) for text in some):
         yield Ruler(column.name, Scale.CLOCK, _clock_of_text)
         return
     if column.distinct >= _FEWEST_NUMBERS and all(text[-1:].isdigit() for text in some):
@@ -104,7 +106,7 @@ def _text_rulers(column: Column) -> Iterator[Ruler]:
             yield Ruler(column.name, None, _trailing_number)
             if not _is_sorted(numbers) or len(values) >= _LEAST_DENSITY * (values[-1] - values[0]):
                 return
-    probes = [text.lower() for text in as_list(column.texts[: 2 * _FEWEST_VALUES])]
+    probes = [text.lower() for text in some]
     if probes in (sorted(probes), sorted(probes, reverse=True)) and _is_sorted(_first_letters(column.array)):
         yield Ruler(column.name, Scale.TEXT, _first_letters)
 

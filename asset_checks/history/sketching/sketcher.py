@@ -84,7 +84,7 @@ class Sketcher:
             value = self._last[name][-1].as_py()
             row[name] = None if value is None else str(value)[:LONGEST_NAME]
         for ruler in self._marks:
-            if ruler.scale:
+            if ruler.scale and ruler.column not in row:
                 row[ruler.column] = next(iter(ruler.read(in_one_piece(self._last[ruler.column])[-1:]).tolist()), None)
         return row
 

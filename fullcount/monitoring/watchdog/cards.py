@@ -7,6 +7,7 @@ from fullcount.freshness.lateness import Lateness
 from fullcount.freshness.marks import Freshness
 from fullcount.freshness.phrases import overdue_since
 from fullcount.ledger.attempts import attempts_by_id, heads_of
+from fullcount.ledger.backtests import Backtested, last_backtest
 from fullcount.periods import UNPARTITIONED, Cadence
 from fullcount.project.asset import Asset
 from fullcount.records import Attempt, Head, Status
@@ -14,12 +15,12 @@ from fullcount.secrecy import without_secrets
 from fullcount.site import Site
 from fullcount.wording import counted, label
 
-LATE, MISSING = "late", "missing"
+LATE, MISSING, WARNED = "late", "missing", "warned"
 
 
 class Cell(NamedTuple):
     partition: str
-    state: str  # a Status, or late, or missing
+    state: str  # a Status, or late, missing or warned
     text: str
     rows: int | None = None
     expected: int | None = None
@@ -33,6 +34,7 @@ class Card:
     lateness: str  # in words
     cells: list[Cell]
     first_weekday: int | None  # of a daily asset's first cell; Monday is 0
+    backtest: Backtested | None
 
     @property
     def most_rows(self) -> int:
@@ -46,7 +48,8 @@ def card_of(site: Site, lateness: Lateness, freshness: Freshness, most: int) -> 
     periods = range(schedule.periods(asset.name).start, span.periods.stop)[-most:] if span else range(0)
     keys = {span.calendar.key(period): period for period in periods} if span else {UNPARTITIONED: 0}
     shown = (heads[key] for key in keys if key in heads)
-    ids = (head.attempt_id for head in shown if asset.kind.is_delivered or head.status != Status.PUBLISHED)
+    has_band = asset.kind.is_delivered or getattr(asset.spec, "has_history", False)
+    ids = (head.attempt_id for head in shown if has_band or head.status != Status.PUBLISHED)
     attempts = attempts_by_id(site.ledger, ids)
     overdue = lateness.overdue(asset.name) if asset.spec.fresh_by else []
     late = {debt.partition if span else UNPARTITIONED for debt in overdue}
@@ -63,14 +66,16 @@ def card_of(site: Site, lateness: Lateness, freshness: Freshness, most: int) -> 
     is_daily = span and periods and span.calendar.cadence is Cadence.DAY
     weekday = span.calendar.start(periods[0]).astimezone(site.project.zone).weekday() if span and is_daily else None
     words = overdue_since([freshness.awaited], site.project.zone) if freshness.awaited and freshness.is_late else ""
-    return Card(asset, freshness, words, cells, weekday)
+    return Card(asset, freshness, words, cells, weekday, last_backtest(site.ledger, asset.name) if span else None)
 
 
 def _cell(head: Head, attempt: Attempt | None, is_late: bool) -> Cell:
     state = LATE if is_late and head.status in (Status.PUBLISHED, Status.WAITING) else head.status
+    state = WARNED if state == Status.PUBLISHED and head.warnings else state
     rows = attempt.result.rows_out if attempt and head.status == Status.HELD else head.served_rows
     size = f", {counted(rows, 'row')}" if rows else ""
-    reasons = without_secrets(" ".join(attempt.reasons if attempt else ()))
-    text = f"{label(head.asset, head.partition)}: {state}{size}. {reasons}"
+    reasons = without_secrets(" ".join([*(attempt.reasons if attempt else ()), *head.warnings.splitlines()]))
+    words = "published with a warning" if state == WARNED else state
+    text = f"{label(head.asset, head.partition)}: {words}{size}. {reasons}"
     evidence = attempt.evidence if attempt else {}
     return Cell(head.partition, state, text.strip(), rows, evidence.get("expected_rows"), evidence.get("least_rows"))
