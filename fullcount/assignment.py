@@ -22,6 +22,7 @@ class Assignment:
     sources: tuple[Source, ...] = ()
     key: str = ""  # of the computation; the identity of an effect can be derived from it
     run_id: str = ""
+    checked: tuple[Pinned, ...] = ()  # what the asset's own checks read
 
     def input(self, name: str) -> Pinned:
         return next(pinned for pinned in self.inputs if pinned.name == name)

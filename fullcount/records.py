@@ -172,6 +172,7 @@ class Result:
     ignored_columns: tuple[str, ...] = ()
     problems: tuple[Problem, ...] = ()
     failing_rows: tuple[FailingRow, ...] = ()
+    own_failures: dict[str, tuple[FailingRow, ...]] = field(default_factory=dict)  # by the user's own check
     profile: Profile = field(default_factory=Profile)
     details: dict[str, Any] = field(default_factory=dict)  # small JSON values, shown as metadata
     looked_at: dict[str, str] = field(default_factory=dict)  # digests of what its code saw outside its inputs
@@ -197,6 +198,7 @@ class Attempt:
     seen_id: int = 0  # the newest attempt of any input when it was planned
     branch_key: str = ""  # of its branch's condition and evidence
     inputs: tuple[Pinned, ...] = ()
+    checked: Annotated[tuple[Pinned, ...], Field(exclude=True)] = ()  # what its own checks read
     sources: tuple[Source, ...] = ()
     result: Result = field(default_factory=Result)
     problems: tuple[Problem, ...] = ()  # the result's and the history's, less those accepted

@@ -75,6 +75,7 @@ def _lint(project: Project) -> list[Finding]:
         shapes[asset.name] = Shape(linter.binder.declared(asset.columns))  # for one that reads itself
         linter.check_edges()
         shapes[asset.name] = kind_of(asset).lint(linter, asset.spec) or Shape()
+        linter.check_own_checks()
         found += [*linter.found, *open_edges(asset)]
     return list(dict.fromkeys(found))  # a model's settings are shared by several assets
 

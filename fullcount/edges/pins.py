@@ -12,6 +12,7 @@ from fullcount.partitions.reads import Reads
 from fullcount.partitions.timeline import Timeline
 from fullcount.periods import UNPARTITIONED
 from fullcount.project.asset import Asset
+from fullcount.project.checks import CheckSeverity
 from fullcount.project.inputs import Input
 from fullcount.records import Artifact, Head, Pin, Pinned, Status
 from fullcount.wording import label, listed
@@ -57,10 +58,26 @@ class Pinner:
         self._layout, self._shared = cache(self._newest_layout), cache(lambda item: self.resolve(item, UNPARTITIONED))
 
     def pin(self, partition: str) -> tuple[Pinned, ...] | Unready:
-        found = [self.resolve(i, partition) if self._reads.varies(i) else self._shared(i) for i in self._asset.inputs]
+        found = [self._for(item, partition) for item in self._asset.inputs]
         if unready := [item for item in found if isinstance(item, Unready)]:
             return max(unready, key=lambda item: (item.is_final, item.is_news))
         return tuple(item for item in found if isinstance(item, Pinned))
+
+    def pin_for_checks(self, partition: str) -> tuple[Pinned, ...] | Unready:
+        """A table that will never come has no pins. Nor does a check that only warns wait for one."""
+        pinned = []
+        for item in self._asset.check_inputs:
+            found, check = self._for(item, partition), item.name.partition(".")[0]
+            if isinstance(found, Pinned):
+                pinned.append(found)
+            elif found.is_final or self._asset.checks[check].severity is CheckSeverity.WARN:
+                pinned.append(Pinned(item.name, item.asset, ()))
+            else:
+                return Unready(f"{found.reason} Its check {check} reads that.", is_news=True)
+        return tuple(pinned)
+
+    def _for(self, item: Input, partition: str) -> Pinned | Unready:
+        return self.resolve(item, partition) if self._reads.varies(item) else self._shared(item)
 
     def keys_read(self, item: Input, partition: str) -> list[str]:
         return self._reads.keys(item, partition)

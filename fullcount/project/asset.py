@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from fullcount.periods import Cadence
 from fullcount.project.base import Location
+from fullcount.project.checks import OwnCheck
 from fullcount.project.columns import Column
 from fullcount.project.inputs import Input
 from fullcount.project.release import Release
@@ -38,6 +39,8 @@ class Asset:
     inputs: tuple[Input, ...] = ()
     cadence: Cadence | None = None
     columns: dict[str, Column] = field(default_factory=dict)  # of its own rows, as far as they are declared
+    checks: dict[str, OwnCheck] = field(default_factory=dict)
+    check_inputs: tuple[Input, ...] = ()  # what those read. Each is called CHECK.NAME.
     release: Release | None = None  # of the model that it belongs to
     takes_models: bool = False  # as inputs, besides tables
     may_ask: bool = False  # for a person's word, though it declares no approval
@@ -56,7 +59,14 @@ class Asset:
 
     @property
     def parents(self) -> list[str]:
-        return list(dict.fromkeys([*(item.asset for item in self.other_inputs), *self.evidence]))
+        return list(dict.fromkeys([*(item.asset for item in self.other_inputs), *self.evidence, *self.checked_against]))
+
+    @property
+    def checked_against(self) -> list[str]:
+        read = (
+            name for check in self.checks.values() for name in (check.other_asset, *(i.asset for i in check.inputs))
+        )
+        return [name for name in read if name and name != self.name]
 
     @property
     def other_inputs(self) -> list[Input]:

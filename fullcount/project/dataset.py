@@ -10,6 +10,7 @@ from fullcount.errors import suggestion
 from fullcount.periods import Cadence
 from fullcount.project.asset import Asset, Declaration, Kind
 from fullcount.project.base import Location, Mistake, Parameters, Ratio, Reference, Section, Share, Texts, one_or_many
+from fullcount.project.checks import Checked
 from fullcount.project.history import Compared
 from fullcount.project.inputs import Inputs
 from fullcount.project.job import Job
@@ -60,7 +61,7 @@ class Computed(Declaration):
         return self.cache and not {Use.CLOCK, Use.NETWORK} & set(self.uses)
 
 
-class Dataset(Computed, Compared):
+class Dataset(Computed, Compared, Checked):
     sql: str | None = None
     python: Reference | None = None
     job: Job | None = None
@@ -90,6 +91,7 @@ class Dataset(Computed, Compared):
             self.columns,
             takes_models=bool(self.python),
             takes_partial_periods=self.partial,
+            checks=self.checks,
         )
 
     @model_validator(mode="after")

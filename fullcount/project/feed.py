@@ -11,6 +11,7 @@ from pydantic import model_validator
 from fullcount.periods import Cadence, interval_of
 from fullcount.project.asset import Asset, Declaration, Kind
 from fullcount.project.base import Key, Location, Mistake, Name, Share
+from fullcount.project.checks import Checked
 from fullcount.project.columns import Column, ColumnType
 from fullcount.project.file_pattern import FilePattern
 from fullcount.project.history import Compared
@@ -26,7 +27,7 @@ class NewFiles(StrEnum):
     REPLACE = "replace"
 
 
-class Feed(Declaration, Compared, Reading):
+class Feed(Declaration, Compared, Checked, Reading):
     files: str
     every: Cadence | None = None
     start: Key | None = None
@@ -36,7 +37,7 @@ class Feed(Declaration, Compared, Reading):
     file_column: Name | None = None  # a column to add, with the name of each row's file
 
     def assets(self, name: str, at: Location) -> Iterator[Asset]:
-        yield Asset(name, FEED, self, at, cadence=self.every, columns=self.stored_columns)
+        yield Asset(name, FEED, self, at, cadence=self.every, columns=self.stored_columns, checks=self.checks)
 
     @property
     def stored_columns(self) -> dict[str, Column]:

@@ -87,6 +87,7 @@ def assets_of(settings: Settings) -> dict[str, Asset]:
     assets: dict[str, Asset] = {}
     for name in order:
         assets[name] = replace(declared[name], cadence=_cadence(declared[name], assets))
+        assets[name] = replace(assets[name], check_inputs=_check_inputs_of(assets[name], assets))
         _check_time(assets[name], assets)
     return assets
 
@@ -96,6 +97,10 @@ def _check_inputs(asset: Asset, declared: dict[str, Asset]) -> None:
         if name not in declared or not declared[name].kind.is_table:
             tables = [other.name for other in declared.values() if other.kind.is_table]
             raise Mistake(f"`{name}` is not a table. {suggestion(name, tables)}", *asset.location, "when")
+    for name in asset.checked_against:
+        if name not in declared or not declared[name].kind.is_table:
+            tables = [other.name for other in declared.values() if other.kind.is_table]
+            raise Mistake(f"`{name}` is not a table. {suggestion(name, tables)}", *asset.location, "checks")
     seen: set[str] = set()
     for index, item in enumerate(asset.inputs if asset.input_setting else ()):
         at = (*asset.location, asset.input_setting or "", index)
@@ -139,6 +144,18 @@ def _cadence(asset: Asset, earlier: dict[str, Asset]) -> Cadence | None:
         found = " and by ".join(sorted(map(str, cadences)))
         raise Mistake(f"The inputs come by {found}. Say which this {asset.kind} is with `every`.", *asset.location)
     return next(iter(cadences), None)
+
+
+def _check_inputs_of(asset: Asset, assets: dict[str, Asset]) -> tuple[Input, ...]:
+    """A check's own table is the partition that is being checked."""
+    found = []
+    for name, check in asset.checks.items():
+        for item in check.reads(lambda other: bool(assets[other].cadence)):
+            if item.asset == asset.name and check.inputs:
+                message = f"The query has the partition that it checks as `{asset.name}` already. Remove that input."
+                raise Mistake(message, *asset.location, "checks", name, "inputs")
+            found += [item.but(alias=f"{name}.{item.name}")] if item.asset != asset.name else []
+    return tuple(found)
 
 
 def _check_time(asset: Asset, assets: dict[str, Asset]) -> None:

@@ -22,8 +22,11 @@ def _size(value: Any) -> int | Literal["all"]:
     return int(value)
 
 
+Size = Annotated[int | Literal["all"], PlainValidator(_size)]
+
+
 class Window(Section):
-    window: Annotated[int | Literal["all"], PlainValidator(_size)] | None = None
+    window: Size | None = None
     first: Key | None = Field(default=None, alias="from")
     last: Key | None = Field(default=None, alias="to")
     allow_gaps: bool = False

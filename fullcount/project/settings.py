@@ -17,9 +17,8 @@ from fullcount.project.model import Model
 from fullcount.project.monitoring import Channels, Watchdog
 from fullcount.project.report import Report
 from fullcount.project.shared import Shared
-from fullcount.records import ROW_COUNT, SCHEMA
 
-# Dagster refuses these as names, and names each check's output ASSET_CHECK.
+# Dagster refuses these as names.
 _RESERVED = {*keyword.kwlist, "context", "conf", "config", "meta", "input", "output", "type"}
 _RESERVED |= {"int", "str", "float", "bool", "dict", "arg_dict", "input_arg_dict", "output_arg_dict"}
 _SECTIONS = ("feeds", "datasets", "models", "reports", "effects")
@@ -66,7 +65,6 @@ class Settings(Section):
     @model_validator(mode="after")
     def _names_suit_dagster(self) -> Self:
         sections = {name: section for section in _SECTIONS for name in getattr(self, section)}
-        taken = _RESERVED | {f"{name}_{check}" for name in sections for check in (SCHEMA, ROW_COUNT)}
-        for name in taken & sections.keys():
+        for name in _RESERVED & sections.keys():
             raise Mistake(f"Dagster keeps the name `{name}` for itself. Choose another.", sections[name], name)
         return self

@@ -13,7 +13,7 @@ from orchestration_assets.lint.linter import Linter
 from orchestration_assets.lint.shapes import Shape
 from orchestration_assets.protocol.kind import AssetKind
 from orchestration_assets.protocol.recipe import Recipe
-from orchestration_assets.tasks.key_parts import check_parts, computed_parts, function_parts, shape_part
+from orchestration_assets.tasks.key_parts import check_parts, computed_parts, function_parts, own_checks, shape_part
 from orchestration_assets.tasks.schema_columns import with_model_columns
 
 
@@ -35,7 +35,15 @@ class Datasets(AssetKind[Dataset]):
             parts |= code
         checks = check_parts(project, dataset) | dataset.model_dump(include={"rows"})
         checks |= profile_parts(dataset) if dataset.has_history else {}
-        return Recipe(dataset, parts | ({} if dataset.job else THIS_RELEASE), checks, texts, columns=dataset.columns)
+        own, own_parts = own_checks(project, asset)
+        return Recipe(
+            dataset,
+            parts | ({} if dataset.job else THIS_RELEASE),
+            checks | own_parts,
+            texts,
+            own_checks=own,
+            columns=dataset.columns,
+        )
 
     def compute(self, recipe: Recipe[Dataset], assignment: Assignment) -> Result:
         from orchestration_assets.datasets.task import compute

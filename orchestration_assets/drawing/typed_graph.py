@@ -70,6 +70,8 @@ def _parts(project: Project, asset: Asset) -> Iterator[Node | Edge]:
         reaches = (describe_input(project, asset, item) for item in asset.inputs if item.asset == parent)
         unusual = [reach for reach in reaches if reach not in ("whole", f"same {project.assets[parent].cadence}")]
         yield Edge(_id(parent), own, Role.DATA, " and ".join(unusual))
+    for parent, check in dict.fromkeys((item.asset, item.name.partition(".")[0]) for item in asset.check_inputs):
+        yield Edge(_id(parent), own, Role.DATA, f"check {check}")
     if effect := kind_of(asset).outside_change(asset):
         yield Node(f"effect_{asset.name}", Role.EFFECT, effect, "external effect")
         yield Edge(own, f"effect_{asset.name}", Role.EFFECT)

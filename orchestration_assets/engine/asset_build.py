@@ -148,6 +148,7 @@ class AssetBuild:
             sources=draft.sources,
             key=draft.work_key or draft.key,
             run_id=draft.run_id,
+            checked=draft.checked,
         )
 
     def _conclude(self, step: Step, judge: Judge) -> Attempt | None:

@@ -41,7 +41,7 @@ class Edges:
 
     def damage(self, draft: Attempt) -> str | None:
         evidence = self._evidence.get(draft.partition, {})
-        pins: Iterable[Pin] = chain(*(pinned.pins for pinned in draft.inputs), *evidence.values())
+        pins: Iterable[Pin] = chain(*(pinned.pins for pinned in (*draft.inputs, *draft.checked)), *evidence.values())
         if pin := next((pin for pin in pins if not self._is_whole(pin.artifact)), None):
             return f"Its input {label(pin.asset, pin.partition)} is missing or damaged. Run {pin.asset} first."
         return None

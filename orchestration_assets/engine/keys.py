@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from fullcount.digests import digest_of, digest_of_text
 from fullcount.periods import Cadence
+from fullcount.records import Pinned
 from orchestration_assets.protocol.recipe import CADENCE, Recipe
 from orchestration_assets.protocol.supply import Supplied
 
@@ -24,8 +25,9 @@ class KeyMaker:
         self._code = digest_of(self.shared_parts)
         self._checks = digest_of([recipe.checks, cadence])
 
-    def keys(self, partition: str, supplied: Supplied, branch: str) -> Keys:
-        checks, parts = self._checks, {f"file {source.path}": source.digest for source in supplied.sources}
+    def keys(self, partition: str, supplied: Supplied, checked: tuple[Pinned, ...], branch: str) -> Keys:
+        checks = self._checks + "".join(pinned.digest for pinned in checked)
+        parts = {f"file {source.path}": source.digest for source in supplied.sources}
         for pinned in supplied.inputs:
             if pinned.name in self._checked_inputs:
                 checks += pinned.digest

@@ -94,7 +94,7 @@ class Planner:
 
     def arrivals(self) -> list[str]:
         """Return the requested partitions that are due whatever they hold, so that they need not be read to know."""
-        # With a branch, one may wait with nothing on record.
+        # With a branch or a check against another table, one may wait with nothing on record.
         arrived = () if self.asset.parents else self.supply.arrived()
         new = (key for key in self.requested() if key in arrived and key not in self.heads)
         return [key for key in new if self.supply.is_complete(key)]
@@ -182,9 +182,12 @@ class Planner:
             return facts._replace(ruled_out=Ruling({}, Status.FAILED, str(self._recipe)))
         if isinstance(branch := self._edges.branch_key(key), Unready):
             return facts._replace(unready=branch, supplied=found or Supplied())
-        keys = self._key_maker.keys(key, found or Supplied(), branch)
+        if isinstance(checked := self.pinner.pin_for_checks(key), Unready):
+            return facts._replace(unready=checked, supplied=found or Supplied())
+        keys = self._key_maker.keys(key, found or Supplied(), checked, branch)
         facts = facts._replace(
             supplied=found,
+            checked=checked,
             keys=keys,
             is_stored=not (head and head.served_artifact) or self.site.store.holds(head.served_artifact),
             is_as_seen=not (head and head.looked_at and self._request.eager) or self._is_as_seen(head.looked_at),
@@ -193,7 +196,7 @@ class Planner:
             return facts
         if (whole := self.supply.with_remembered(key, found, 0)) is found:
             return facts
-        return facts._replace(supplied=whole, keys=self._key_maker.keys(key, whole, branch) if whole else None)
+        return facts._replace(supplied=whole, keys=self._key_maker.keys(key, whole, checked, branch) if whole else None)
 
     def _allowed(self, terms: Terms, facts: Facts, step: Step) -> Step:
         if step.action is not Action.COMPUTE or not (draft := step.draft):

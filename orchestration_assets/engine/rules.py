@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from fullcount.edges.pins import Unready
 from fullcount.edges.waits import WAIT, Ruling
-from fullcount.records import Attempt, Head, Status
+from fullcount.records import Attempt, Head, Pinned, Status
 from orchestration_assets.engine.keys import Keys
 from orchestration_assets.engine.steps import Action, Step
 from orchestration_assets.protocol.supply import Supplied
@@ -37,6 +37,7 @@ class Facts(NamedTuple):
     ruled_out: Ruling | None = None  # it is no partition, is withdrawn, or cannot be read or keyed
     unready: Unready | None = None
     supplied: Supplied | None = None  # None if its source has nothing for it
+    checked: tuple[Pinned, ...] = ()
     keys: Keys | None = None
     is_stored: bool = True  # whether the store holds what is served
     is_as_seen: bool = True  # whether all that its code looked at outside its inputs is unchanged
@@ -54,7 +55,9 @@ def decide(terms: Terms, facts: Facts) -> Step:
     if not (keys and facts.supplied):
         return _without_source(terms, facts)
     parts = keys.parts | terms.shared_parts
-    draft = _draft(terms, facts, keys, key=keys.computation, key_parts=parts, **facts.supplied._asdict())
+    draft = _draft(
+        terms, facts, keys, key=keys.computation, key_parts=parts, checked=facts.checked, **facts.supplied._asdict()
+    )
     # Under an interim's key the partition is not done, so it must not look up to date.
     return Step(facts.partition, head, Action.COMPUTE, replace(draft, declared_key="") if draft.is_interim else draft)
 

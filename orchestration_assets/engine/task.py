@@ -22,9 +22,16 @@ def perform(
     is_guarded = "function" in recipe.parts
     _start_afresh_for_other_code(recipe, assignment, is_guarded)
     take_looks(assignment.root)  # those of a task that failed
+    if stored and stored.own_failures:  # they are found anew
+        problems = tuple(problem for problem in stored.problems if problem.check not in stored.own_failures)
+        stored = replace(stored, problems=problems, own_failures={})
     result = kind.reaudit(recipe, assignment, stored) if stored else None
     work = Work.REAUDITED if result else Work.BUILT
     result = result or kind.compute(recipe, assignment)
+    if recipe.own_checks and result.artifact:
+        from orchestration_assets.tasks.own_checks import with_own_checks
+
+        result = with_own_checks(recipe.own_checks, assignment, result)
     if is_guarded and work is Work.BUILT:
         result = replace(result, looked_at=take_looks(assignment.root))
     for part, digest in recipe.parts.items():

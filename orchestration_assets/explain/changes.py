@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import Row, select
@@ -81,7 +82,7 @@ def changes_of(site: Site, asset: str, attempts: Sequence[Attempt]) -> list[Chan
             asset,
             attempt.partition,
             attempt.status,
-            attempt.reasons or ([attempt.note] if attempt.note else []),
+            [*(attempt.reasons or filter(None, [attempt.note])), *(warning.message for warning in attempt.warnings)],
             attempt.run_id,
             at,
             attempt.work,
@@ -90,7 +91,7 @@ def changes_of(site: Site, asset: str, attempts: Sequence[Attempt]) -> list[Chan
             after,
             newest[attempt.partition].status if newest[attempt.partition].id != attempt.id else None,
             attempt.retried,
-            attempt.result.failing_rows,
+            (*attempt.result.failing_rows, *chain(*attempt.result.own_failures.values())),
             _evidence(attempt) | kind_of(site.project.assets[asset]).evidence(attempt),
         )
         for attempt, at, before, after, number in steps

@@ -48,7 +48,7 @@ class Prose:
             yield " ".join([f"{where} {first.state}{':' if first.reasons else '.'}", *first.reasons, *later])
             for row in first.failing_rows[:_MOST_ROWS]:
                 value = "" if row.value is None else f"{quoted(row.value)} "
-                yield f"  {row.place}, column {row.column}: {value}{row.cause}"
+                yield f"  {row.place}{f', column {row.column}' if row.column else ''}: {value}{row.cause}"
             if not self._told.run:
                 yield from _values(first.evidence)
 

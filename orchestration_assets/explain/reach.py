@@ -72,4 +72,8 @@ class Reach:
 def _edges(asset: Asset) -> list[Input]:
     """A branch looks at an asset as the input of that name does, or else partition by partition."""
     declared = {item.asset for item in asset.inputs}
-    return [*asset.other_inputs, *(Input.model_validate(name) for name in asset.evidence if name not in declared)]
+    return [
+        *asset.other_inputs,
+        *asset.check_inputs,
+        *(Input.model_validate(name) for name in asset.evidence if name not in declared),
+    ]

@@ -26,7 +26,7 @@ from orchestration_assets.protocol.permission import Permission
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.protocol.recoveries import RUN, Case, Options, for_a_table, to_do_without
 from orchestration_assets.protocol.supply import Supply
-from orchestration_assets.tasks.key_parts import check_parts, shape_part
+from orchestration_assets.tasks.key_parts import check_parts, own_checks, shape_part
 from orchestration_assets.tasks.schema_columns import with_model_columns
 
 _MOST_REFUSALS = 5
@@ -62,9 +62,12 @@ class Feeds(AssetKind[Feed]):
             parts[SHIFTS_TIMES] = "yes"
         parts |= library_parts(["pyarrow", "python_calamine"]) | THIS_RELEASE
         checks |= {"new files": feed.new_files} if feed.new_files else {}
+        own, own_parts = own_checks(project, asset)
         placing = feed.model_dump(include={"files", "every", "start", "end", "new_files"})
         declared_key = digest_of([parts, placing, project.settings.timezone])[:16]
-        return Recipe(feed, parts, checks, declared_key=declared_key, columns=feed.stored_columns)
+        return Recipe(
+            feed, parts, checks | own_parts, own_checks=own, declared_key=declared_key, columns=feed.stored_columns
+        )
 
     def supply(
         self, timeline: Timeline, asset: Asset, pinner: Pinner, recipe: Recipe[Feed] | None, settle: float

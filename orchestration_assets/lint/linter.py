@@ -1,7 +1,7 @@
 """Try one asset's declarations as a run would, with columns in place of rows."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -11,9 +11,11 @@ from fullcount.errors import FullcountError
 from fullcount.periods import Calendar
 from fullcount.project.asset import Asset
 from fullcount.project.base import Location
+from fullcount.project.checks import ROWS
 from fullcount.project.columns import Tabular
-from fullcount.project.dataset import Computed
+from fullcount.project.dataset import Computed, Dataset
 from fullcount.project.graph import Project
+from fullcount.project.inputs import Input
 from fullcount.project.spelling import as_declared
 from fullcount.records import Pinned
 from fullcount.store.local import Store
@@ -49,6 +51,17 @@ class Linter:
         for term in asset.spec.when.predicate.terms if asset.spec.when else ():
             self.require_columns(term.asset, [term.name] if term.aggregate else [], ("when",))
 
+    def check_own_checks(self) -> None:
+        """Call it once the asset's own shape is known."""
+        own = self.asset.name
+        for name, check in self.asset.checks.items():
+            at = ("checks", name)
+            for asset, columns in ((own, check.own_columns), (check.other_asset, check.other_columns)):
+                self.require_columns(asset or own, [c for c in columns if c != ROWS or check.references], at)
+            if check.sql:
+                inputs = (Input.model_validate(own), *check.inputs)
+                self.check_query(Dataset.model_construct(), check.sql, (*at, "sql"), inputs)
+
     def check_reads(self, spec: Computed) -> None:
         with self.catching("missing_file", ("reads",)):
             files_read(self.project.root, spec.reads)
@@ -62,14 +75,15 @@ class Linter:
                 require_signature(function, by_place, inputs, parameters_of(self._assignment, spec))
             function_parts(self.project, spec, reference)
 
-    def check_query(self, spec: Computed, setting: str, at: Location) -> Shape:
-        tables = {item.name: self._shapes[item.asset].only(item.columns) for item in self.asset.inputs}
+    def check_query(self, spec: Computed, setting: str, at: Location, inputs: Sequence[Input] = ()) -> Shape:
+        inputs = inputs or self.asset.inputs
+        tables = {item.name: self._shapes[item.asset].only(item.columns) for item in inputs}
         with self.catching("bad_query", at):
             query, _ = sql_of(self.project.root, setting)
             try:
                 return self.binder.bind(self._assignment, spec, tables, query, origin_of(setting))
             except Unbound as error:
-                read = [item for item in self.asset.inputs if re.search(rf"\b{item.name}\b", query, re.IGNORECASE)]
+                read = [item for item in inputs if re.search(rf"\b{item.name}\b", query, re.IGNORECASE)]
                 doubts = [item.asset for item in read if not tables[item.name].is_complete]
                 self._missing_column(at, f"{error}. Correct the query, or the input's columns.", doubts)
         return Shape()

@@ -5,6 +5,7 @@ Every command imports every kind, so a kind imports its task and other slow modu
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, ClassVar, Generic, cast
 
 from asset_checks.outcomes import HISTORY_CHECKS, TABLE_CHECKS, Outcome, outcome_of
@@ -76,10 +77,15 @@ class AssetKind(ABC, Generic[Spec]):
 
     def checks(self, asset: Asset) -> dict[str, str]:
         """Return each check's description, by its name."""
-        return TABLE_CHECKS | (HISTORY_CHECKS if self.history(asset) else {})
+        own = {name: check.in_words for name, check in asset.checks.items()}
+        return TABLE_CHECKS | (HISTORY_CHECKS if self.history(asset) else {}) | own
 
     def outcome(self, check: str, attempt: Attempt, was_checked: bool) -> Outcome:
-        return outcome_of(check, attempt, was_checked)
+        if check in TABLE_CHECKS or check in HISTORY_CHECKS:
+            return outcome_of(check, attempt, was_checked)
+        if not attempt.result.artifact:
+            return Outcome(False, "It was not evaluated, because the table has faults of other kinds.", is_warning=True)
+        return replace(outcome_of(check, attempt, was_checked), rows=attempt.result.own_failures.get(check, ()))
 
     def history(self, asset: Asset) -> Compared | None:
         """Return the settings by which each partition is compared with the earlier ones, if it is."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from fullcount.digests import digest_of
+from fullcount.project.checks import OwnCheck
 from fullcount.project.columns import Column
 
 Spec = TypeVar("Spec")
@@ -17,6 +18,7 @@ class Recipe(Generic[Spec]):
     checks: dict[str, Any]  # what decides only the verdict
     texts: dict[str, str] = field(default_factory=dict)  # SQL and templates, as they were when keyed
     checked_inputs: tuple[str, ...] = ()  # inputs that are only checked, and so are no part of the key
+    own_checks: dict[str, OwnCheck] = field(default_factory=dict)  # with each query's text in place of its file
     declared_key: str = ""  # of all that its whole stored history must follow, whatever a run asks for
     columns: dict[str, Column] = field(default_factory=dict)  # of its own rows, with those of a pandera model
 

@@ -32,7 +32,10 @@ def mapping_of(timeline: Timeline, asset: Asset, parent: str) -> dg.PartitionMap
 
 def _offsets(timeline: Timeline, asset: Asset, parent: str) -> tuple[int, int] | None:
     """Return how far the first and the last period that it reads lie from its own, or None if that varies."""
-    own, items = timeline.span(asset.name), [item for item in asset.inputs if item.asset == parent]
+    own, items = (
+        timeline.span(asset.name),
+        [item for item in (*asset.inputs, *asset.check_inputs) if item.asset == parent],
+    )
     assert own
     if any(item.grows or not item.follows_partition for item in items):
         return None

@@ -8,12 +8,13 @@ import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 
-from asset_checks.dagster_results import check_specs
 from fullcount.partitions.timeline import Timeline
 from fullcount.periods import interval_of
+from fullcount.project.asset import Asset
 from fullcount.site import Site, open_site
 from orchestration_assets.engine.build import Build, open_build
 from orchestration_assets.engine.steps import Request
@@ -39,9 +40,7 @@ def project_assets(site: Site, timeline: Timeline, started: Build | None = None)
         warnings.simplefilter("ignore", dg.BetaWarning)
         specs = {name: asset_spec(site, timeline, asset) for name, asset in project.assets.items()}
         checks = [
-            check
-            for name, asset in project.assets.items()
-            for check in check_specs(name, kind_of(asset).checks(asset), specs[name].partitions_def)
+            check for name, asset in project.assets.items() for check in _check_specs(asset, specs[name].partitions_def)
         ]
 
         @dg.multi_asset(
@@ -56,6 +55,19 @@ def project_assets(site: Site, timeline: Timeline, started: Build | None = None)
             yield from ()
 
     return build
+
+
+class _CheckSpec(dg.AssetCheckSpec):
+    def get_python_identifier(self) -> str:
+        """Dagster names a check's output ASSET_CHECK, which may be the name of an asset. None of ours starts with _."""
+        return f"_{len(self.name)}_{super().get_python_identifier()}"
+
+
+def _check_specs(asset: Asset, partitions: dg.PartitionsDefinition[Any] | None) -> list[dg.AssetCheckSpec]:
+    return [
+        _CheckSpec(name, asset=asset.name, description=description, blocking=True, partitions_def=partitions)
+        for name, description in kind_of(asset).checks(asset).items()
+    ]
 
 
 def identifier_of(name: str) -> str:

@@ -8,11 +8,12 @@ from typing import Any
 from fullcount.digests import digest_of, digest_of_file
 from fullcount.errors import FullcountError
 from fullcount.project.asset import Asset
+from fullcount.project.checks import OwnCheck
 from fullcount.project.columns import CONSTRAINTS, Tabular
 from fullcount.project.dataset import Computed, Use
 from fullcount.project.graph import Project
 from fullcount.user_code.clock_guard import refuse_clock_reads
-from fullcount.user_code.identity import library_parts, python_parts, saved_code_parts
+from fullcount.user_code.identity import library_parts, python_parts, saved_code_parts, sql_of
 
 
 def computed_parts(project: Project, asset: Asset, spec: Computed) -> dict[str, str]:
@@ -69,3 +70,13 @@ def files_read(root: Path, reads: Iterable[str]) -> list[str]:
         else:
             raise FullcountError(f"`reads` names {entry}, which is not a file in {root}. Correct the path.")
     return files
+
+
+def own_checks(project: Project, asset: Asset) -> tuple[dict[str, OwnCheck], dict[str, Any]]:
+    """Return the user's checks as a task gets them, and their part of the audit key."""
+    checks = {
+        name: check.but(sql=sql_of(project.root, check.sql)[0]) if check.sql else check
+        for name, check in asset.checks.items()
+    }
+    dumped = {name: check.model_dump(exclude={"description"}, exclude_defaults=True) for name, check in checks.items()}
+    return checks, {"own": dumped} if checks else {}

@@ -15,6 +15,7 @@ class Trouble(StrEnum):
     HELD = "held"
     FAILED = "failed"
     QUARANTINED = "quarantined"
+    WARNED = "warned"
     WAIVED = "waived"
     LATE = "late"
     RUN_FAILED = "run_failed"

@@ -1,10 +1,10 @@
-"""Conditions of partitions: held, failed, or published without some rows."""
+"""Conditions of partitions: held, failed, or published without some rows or with a warning."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import Row, func, select
+from sqlalchemy import ColumnElement, Row, func, select
 
 from fullcount.ledger import tables
 from fullcount.ledger.attempts import attempts_by_id, heads_of
@@ -52,7 +52,7 @@ def unpublished(site: Site, running: Collection[str]) -> Iterator[Condition]:
 def quarantined(site: Site, running: Collection[str]) -> Iterator[Condition]:
     """Warn of rows that a feed's newest load set aside. The next load without any ends the warning."""
     for name, feed in site.project.settings.feeds.items():
-        if not (feed.bad_rows and (rows := _newest_load_with_quarantine(site, name))):
+        if not (feed.bad_rows and (rows := _newest_load(site, name, _attempts.quarantine.is_not(None)))):
             continue
         keys = [row.partition for row in rows]
         newest = attempts_by_id(site.ledger, [row.id for row in rows[-_MOST_EXPLAINED:]]).values()
@@ -70,18 +70,40 @@ def quarantined(site: Site, running: Collection[str]) -> Iterator[Condition]:
         )
 
 
+def warned(site: Site, running: Collection[str]) -> Iterator[Condition]:
+    """Tell of the user's own checks that warned in an asset's newest load. The next load without any ends it."""
+    for name, asset in site.project.assets.items():
+        if not (asset.checks and (rows := _newest_load(site, name, _heads.warnings != ""))):
+            continue
+        found = sorted(attempts_by_id(site.ledger, [row.id for row in rows]).values(), key=lambda a: a.partition)
+        said = {a.partition: [w for w in a.warnings if w.check in asset.checks] for a in found}
+        if keys := [key for key, warnings in said.items() if warnings]:
+            lines = (f"{label(name, key)}: {' '.join(w.message for w in said[key])}" for key in keys[-_MOST_EXPLAINED:])
+            yield Condition(
+                kind=Trouble.WARNED,
+                asset=name,
+                severity=Severity.WARNING,
+                title=f"{which(name, keys)} published with a warning",
+                lines=(*lines, *_account(keys)),
+                action=f"See the rows with: fullcount explain {label(name, keys[-1])}",
+                recovery=f"{name} was loaded with no warning",
+                items=tuple(f"{key} {warning.check}" for key in keys for warning in said[key]),
+                grew_at=max(row.recorded_at for row in rows) if rows[0].run_id in running else None,
+            )
+
+
 def which(name: str, keys: Sequence[str]) -> str:
     return label(name, keys[0]) if len(keys) == 1 else f"{counted(len(keys), 'partition')} of {name}"
 
 
-def _newest_load_with_quarantine(site: Site, name: str) -> Sequence[Row[Any, Any, Any, Any]]:
+def _newest_load(site: Site, name: str, condition: ColumnElement[bool]) -> Sequence[Row[Any, Any, Any, Any]]:
     newest = select(func.max(_heads.served_id)).where(_heads.asset == name).scalar_subquery()
     with site.ledger.reading() as connection:
         run = connection.scalar(select(_attempts.run_id).where(_attempts.id == newest))
         query = (
             select(_heads.partition, _attempts.id, _attempts.run_id, _attempts.recorded_at)
             .join(tables.attempts, _attempts.id == _heads.served_id)
-            .where(_heads.asset == name, _attempts.run_id == run, _attempts.quarantine.is_not(None))
+            .where(_heads.asset == name, _attempts.run_id == run, condition)
         )
         return connection.execute(query.order_by(_heads.partition)).all()
 

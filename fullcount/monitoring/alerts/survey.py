@@ -7,7 +7,7 @@ from fullcount.freshness.phrases import overdue_since, readers_have
 from fullcount.ledger.coverage import newest_served
 from fullcount.ledger.runs import open_runs
 from fullcount.monitoring.alerts.condition import Condition, Trouble
-from fullcount.monitoring.alerts.partitions import quarantined, unpublished, which
+from fullcount.monitoring.alerts.partitions import quarantined, unpublished, warned, which
 from fullcount.monitoring.alerts.releases import findings, waived_gates
 from fullcount.monitoring.alerts.runs import failed_runs, slow_runs
 from fullcount.monitoring.alerts.waits import waits
@@ -34,6 +34,7 @@ def observe(site: Site, lateness: Lateness) -> list[Condition]:
         *failed_runs(site, dead),
         *waits(site, running, now),
         *quarantined(site, running),
+        *warned(site, running),
         *waived_gates(site),
         *slow_runs(site, alive, now),
     ]
