@@ -8,12 +8,13 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from asset_checks.history import makeup
+from asset_checks.history.band import Band
 from asset_checks.history.forecast import LEAST_HISTORY
 from asset_checks.history.lessons import SHORTFALLS, Holds, Lesson
 from asset_checks.history.observation import Observation
 from asset_checks.history.redelivery import MOST_LOST, worse_than_served
 from asset_checks.history.rhythm import is_weekend
-from asset_checks.history.screen import Alarm, Band, Screen, distinct
+from asset_checks.history.screen import Alarm, Screen, distinct
 from fullcount.periods import Cadence, Calendar
 from fullcount.project.history import Compared
 from fullcount.project.holiday_list import HolidayList

@@ -5,18 +5,16 @@ Sizes are logarithms. Growth is never demanded: only a decline is carried forwar
 
 import math
 from collections.abc import Sequence
-from statistics import median
 from typing import NamedTuple
 
 from asset_checks.history.observation import Observation, Past, alike
-from asset_checks.history.rhythm import is_weekend
 from fullcount.periods import Cadence
 
 LEAST_HISTORY = 3
 _MOST_CYCLES = 8
-_MOST_BY_CALENDAR = 0.06
 _CLEAR_SURGE = 0.05
 _DAY = 86_400
+_AGAINST_ONE_ANCHOR = 1.2  # going by the last partition alone must be clearly best
 
 
 class Way(NamedTuple):
@@ -40,21 +38,6 @@ class Forecast(NamedTuple):
         """The usual error, in rows."""
         return middle([abs(error) for error in self.errors] or [1]) * (self.rows + 1) * self.stretch
 
-    @property
-    def least_drop(self) -> float:
-        """What chance alone may take from a count of this size, unless the feed has shown itself to be steadier.
-
-        A few weeks can by luck have no low day, so errors in either direction count here.
-        """
-        if max(self.errors, default=0) <= 0 and len(self.errors) >= 10:
-            return 0
-        misses = sorted(map(abs, self.errors))[: len(self.errors) - len(self.errors) // 9] or [0]
-        by_chance = math.log(self.rows + 1) - math.log(max(math.sqrt(self.rows) - 2, 0) ** 2 + 1)
-        by_record = (5.5 + 30 / len(misses)) * sum(misses) / len(misses)
-        # A feed that follows the working week also dips a little around days off.
-        by_calendar = min(self.swing / 4, _MOST_BY_CALENDAR)
-        return max(min(by_chance, max(by_record, by_calendar)), 4 * middle(misses))
-
 
 def forecast_of(now: Observation, past: Past) -> Forecast | None:
     """There is none until the partition's weekday and hour have been seen."""
@@ -64,17 +47,11 @@ def forecast_of(now: Observation, past: Past) -> Forecast | None:
     first = max(len(past) - rhythm.trials, 1)
     trials = [_misses(past, at) for at in range(first, len(past))]
     records = {way: [trial[way] for trial in trials if way in trial] for way in ways}
-    way = min(ways, key=lambda way: _score(records[way]) * (1.2 if way.anchors == 1 else 1))
-    size, errors = ways[way], records[way]
+    way = min(ways, key=lambda way: _score(records[way]) * (_AGAINST_ONE_ANCHOR if way.anchors == 1 else 1))
+    errors, size = records[way], min(ways[way], _most_to_demand(now, past, same))
     by_length = Way(0, rhythm.recent, by_length=True)
-    if by_length in ways and _score(records[by_length]) < _score(records[by_length._replace(by_length=False)]):
+    if by_length in ways and _score(records[by_length]) < _score(records[Way(0, rhythm.recent)]):
         size = min(size, ways[by_length])  # last year's February may have been longer
-    size = min([size, *(other.size for other in same if other.shift < 0)])
-    # A few busy days set no new level for a weekday that has never been as busy.
-    growth = max(_trend(now.once(levelled, past), rhythm.week, rhythm.spell), 0) * (now.position - same[-1].position)
-    size = min(size, max(other.size for other in same) + growth + _CLEAR_SURGE)
-    if len(same) < LEAST_HISTORY and rhythm.week > 1:  # it may have been an odd day, or the start of a step
-        size = min(size, max(other.size for other in same), sorted(other.size for other in past[-rhythm.week :])[-2])
     size = min(size, _before_a_surge(now, past, way, size, errors))
     if now.calendar.cadence is Cadence.DAY and now.seconds < _DAY:
         size += math.log(now.seconds / _DAY)
@@ -129,7 +106,7 @@ def _by_every_way(now: Observation, past: Past) -> dict[Way, float]:
     newest = list(sizes)[: 3 * rhythm.recent]
     trend = _trend(sizes, rhythm.week, rhythm.spell)
     levels = [sizes[at] + min(trend, 0) * min(position - at, 3 * rhythm.recent) for at in newest]
-    ways = {Way(0, len_): middle(levels[:len_]) for len_ in (3 * rhythm.recent, rhythm.recent, 2, 1)}
+    ways = {Way(0, anchors): middle(levels[:anchors]) for anchors in (3 * rhythm.recent, rhythm.recent, 2, 1)}
     if now.calendar.cadence is Cadence.MONTH:
         by_day = [
             level + math.log(now.seconds / other.seconds) for level, other in zip(levels, reversed(past), strict=False)
@@ -162,6 +139,17 @@ def _trend(sizes: dict[int, float], week: int, spell: int) -> float:
     return changes[len(changes) // 2] / week
 
 
+def _most_to_demand(now: Observation, past: Past, same: Past) -> float:
+    """A few busy days set no new level for a weekday that has never been as busy, or was accepted as quieter."""
+    rhythm, busiest = now.rhythm, max(other.size for other in same)
+    if len(same) < LEAST_HISTORY and rhythm.week > 1:  # it may have been an odd day, or the start of a step
+        most = min(busiest, sorted(other.size for other in past[-rhythm.week :])[-2])
+    else:
+        trend = _trend(now.once(levelled, past), rhythm.week, rhythm.spell)
+        most = busiest + max(trend, 0) * (now.position - same[-1].position) + _CLEAR_SURGE
+    return min([most, *(other.size for other in same if other.shift < 0)])
+
+
 def _before_a_surge(now: Observation, past: Past, way: Way, size: float, errors: list[float]) -> float:
     """Return the level before a recent surge if the partition is back at it, since that is no shortfall."""
     if size - now.size < _CLEAR_SURGE / 2:
@@ -172,27 +160,3 @@ def _before_a_surge(now: Observation, past: Past, way: Way, size: float, errors:
             before = _by_every_way(now, past[:at]).get(way, size)
             return before if abs(now.size - before) < min(noise + 0.05, abs(now.size - size) / 2) else size
     return size
-
-
-def least_while_young(now: Observation, past: Past) -> float:
-    """Until a weekday or an hour has been seen twice, a drastic drop is short, whatever the forecast's record."""
-    day, same = now.rhythm.a_day, now.once(alike, past)
-    if len(past) < LEAST_HISTORY or len(same) > (day == 1):
-        return 0
-    if same:
-        seen = math.exp(min(same[0].size, median(earlier.size for earlier in past[-7:]))) - 1
-        return 0.3 * seen * math.exp(-3 / math.sqrt(seen + 1))
-    sizes = [earlier.size for earlier in past if (now.position - earlier.position) % day == 0]
-    share = 0.02 if not sizes else 0.06 if is_weekend(now.calendar.cadence, now.position) else 0.4
-    sizes = sizes or [earlier.size for earlier in past]
-    smallest = math.exp(min(sizes)) - 1
-    return smallest * share * math.exp(-min(max(sizes) - min(sizes), math.log(2)) / 2 - 3 / math.sqrt(smallest + 1))
-
-
-def least_after_calm(now: Observation, past: Past) -> float:
-    """A feed that has settled after upheaval is judged by its last week, before its record has caught up."""
-    week = past[-7:]
-    if now.calendar.cadence is not Cadence.DAY or len(week) < 7 or all(other.slot != now.slot for other in week):
-        return 0
-    low, high = min(other.size for other in week), max(other.size for other in week)
-    return 0.75 * math.exp(low - 2 * (high - low) - 3 / math.exp(low / 2))

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from asset_checks.history import calibration
+from asset_checks.history.band import Band, band_of
 from asset_checks.history.calibration import FEWEST_PRECEDENTS, RECORD_MARGIN, Tail
-from asset_checks.history.forecast import forecast_of, least_after_calm, least_while_young
+from asset_checks.history.forecast import forecast_of
 from asset_checks.history.observation import Observation, Past
 from asset_checks.history.signals import cuts, numbers, rosters, stretches, values
 from asset_checks.history.signals.count import Count
@@ -29,9 +30,6 @@ _SAID_BETTER_BY = {
     "start": {"seam"},
     "last_row": {"end", "roster"},
 }
-_DRASTIC = 0.35
-_DOUBTFUL = 0.8  # of the shortfall that is held
-_ROUNDING = 1e-6
 
 
 class Alarm(NamedTuple):
@@ -40,12 +38,6 @@ class Alarm(NamedTuple):
     finding: Finding
     surprise: float
     holds: bool
-
-
-class Band(NamedTuple):
-    expected: float
-    least: int  # anything smaller is held
-    doubtful: float  # and anything smaller than this is warned of
 
 
 class Screen:
@@ -65,22 +57,11 @@ class Screen:
         return now.once(self._band, self.past())
 
     def _band(self, now: Observation, past: Past) -> Band | None:
-        if not (forecast := now.once(forecast_of, past)):
-            least = least_while_young(now, past)
-            return Band(COUNT.expected(now, past), math.ceil(least), least) if least else None
-        sizes = self._precedents(COUNT, "")
-        # While there are few errors to go by, a drop that dwarfs them all is held all the same.
-        worst = max(map(abs, forecast.errors), default=_DRASTIC)
-        drop = _DRASTIC + (2 + 8 / max(len(forecast.errors), 1)) * worst + 3 / math.sqrt(forecast.rows + 1)
-        if len(sizes) >= FEWEST_PRECEDENTS:
+        forecast, drop = now.once(forecast_of, past), math.inf
+        if forecast and len(sizes := self._precedents(COUNT, "")) >= FEWEST_PRECEDENTS:
             size = Tail.of(sizes).size_at(calibration.to_hold(COUNT.share, now.rhythm.a_day))
-            drop = min(drop, COUNT.drop_at(max(size, COUNT.floor), forecast, past))
-        drop = max(drop, forecast.least_drop)
-        least = min(math.exp(forecast.size - drop) - 1, forecast.rows * (1 - self._settings.tolerance))
-        plain = max(least_while_young(now, past), least_after_calm(now, past))
-        least = max(least, min(plain, forecast.rows * (1 - max(self._settings.tolerance, _DRASTIC / 2))))
-        doubtful = min(math.exp(forecast.size - _DOUBTFUL * drop) - 1, forecast.rows * (1 - self._settings.tolerance))
-        return Band(forecast.rows, math.ceil(max(least - _ROUNDING, 0)), max(doubtful, least) - _ROUNDING)
+            drop = COUNT.drop_at(max(size, COUNT.floor), forecast, past)
+        return band_of(now, past, drop, self._settings.tolerance)
 
     def alarms(self, now: Observation, is_holiday: bool) -> list[Alarm]:
         """Return the strongest alarm of each signal that has one."""
@@ -111,20 +92,16 @@ class Screen:
             else:
                 surprise = self._surprise(signal, subject, size)
             needed = calibration.to_warn(signal.share, chances)
-            if surprise + 2.5 < needed or not (finding := signal.finding(now, past, subject)):
+            if surprise + calibration.MOST_CORROBORATION < needed or not (
+                finding := signal.finding(now, past, subject)
+            ):
                 continue
             if signal.basis is Basis.PLACE and (forecast := now.once(forecast_of, past)):
-                spread = 1.5 * forecast.spread + 0.001 * forecast.rows + 0.1
-                surprise += calibration.corroboration(finding.missing, forecast.rows - now.rows, spread)
+                surprise += calibration.corroboration(finding.missing, now.rows, forecast.rows, forecast.spread)
             is_tolerated = 0 < finding.missing < self._settings.tolerance * (now.rows + finding.missing)
             if surprise >= needed and not is_tolerated:
-                yield Alarm(
-                    signal,
-                    subject,
-                    finding,
-                    surprise,
-                    finding.may_hold and surprise >= calibration.to_hold(signal.share, chances),
-                )
+                holds = finding.may_hold and surprise >= calibration.to_hold(signal.share, chances)
+                yield Alarm(signal, subject, finding, surprise, holds)
 
     def _surprise(self, signal: Signal, subject: str, size: float) -> float:
         sizes = self._precedents(signal, subject, unless_above=math.inf if signal is COUNT else size)

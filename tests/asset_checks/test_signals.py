@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pytest
 from support.histories import DAILY, MONDAY, Replayed, after_weeks, changed, sales, without
 
+from asset_checks.history.screen import SIGNALS
 from fullcount.periods import Cadence, Calendar
 
 
@@ -186,6 +187,17 @@ def test_one_row_cut_from_a_grid_is_held_though_single_rows_do_go_missing():
     assert feed.holds(period, grid(period)[:-1])
     assert "Its last row has hour '22', where the last 42 partitions ended with '23'" in feed.said
     assert not feed.holds(period + 1, without(grid(period + 1), 10, 11)), feed.said
+
+
+def test_the_signals_share_one_budget():
+    assert sum(signal.share for signal in SIGNALS) == pytest.approx(1)
+
+
+def test_one_row_less_in_a_table_of_fixed_size_is_a_warning():
+    feed, period = after_weeks(lambda period: 850)
+
+    assert not feed.holds(period, 849)
+    assert "It has 849 rows, 0.1% short of the 850 expected" in feed.said
 
 
 def test_the_band_follows_the_feeds_own_steadiness():

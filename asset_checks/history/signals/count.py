@@ -13,7 +13,7 @@ _LARGE = 1000  # rows, above which chance matters less than the day's events
 
 
 class Count(Signal):
-    name, share, floor = "count", 0.2, 0.5
+    name, share, floor = "count", 0.1, 0.5
 
     def is_wanted(self, settings: HistoryChecks) -> bool:
         return settings.volume
@@ -35,18 +35,19 @@ class Count(Signal):
         usual = math.exp(middle([earlier.size for earlier in past[-max(past[-1].rhythm.week, 7) :]]))
         return _UNIT * forecast.stretch * math.sqrt((1 + _LARGE / (forecast.rows + 1)) / (1 + _LARGE / usual))
 
-    def expected(self, now: Observation, past: Past) -> float:
-        forecast = now.once(forecast_of, past)
-        return forecast.rows if forecast else math.exp(middle([earlier.size for earlier in past])) - 1
-
     def finding(self, now: Observation, past: Past, subject: str) -> Finding:
-        forecast, expected = now.once(forecast_of, past), self.expected(now, past)
+        forecast, expected = now.once(forecast_of, past), expected_rows(now, past)
         basis = "its weekly pattern" if forecast and forecast.swing else "earlier partitions"
         return Finding(
             f"It has {counted(now.rows, 'row')}, {percent(1 - now.rows / max(expected, 1))} short of the "
             f"{expected:,.0f} expected from {basis}.",
             expected - now.rows,
         )
+
+
+def expected_rows(now: Observation, past: Past) -> float:
+    forecast = now.once(forecast_of, past)
+    return forecast.rows if forecast else math.exp(middle([earlier.size for earlier in past])) - 1
 
 
 def percent(share: float) -> str:

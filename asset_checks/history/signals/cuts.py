@@ -20,7 +20,7 @@ _RARE = math.log(30)
 
 
 class Limit(Signal):
-    name, share, basis = "limit", 0.05, Basis.COINCIDENCE
+    name, share, basis = "limit", 0.025, Basis.COINCIDENCE
 
     def is_wanted(self, settings: HistoryChecks) -> bool:
         return settings.volume
@@ -60,7 +60,7 @@ class Limit(Signal):
 class LastRow(Signal):
     """A file that has always ended with the same place or hour. It tells even of one row."""
 
-    name, share, basis = "last_row", 0.2, Basis.COINCIDENCE
+    name, share, basis = "last_row", 0.1, Basis.COINCIDENCE
 
     def is_wanted(self, settings: HistoryChecks) -> bool:
         return settings.gaps

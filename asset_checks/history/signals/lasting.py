@@ -41,7 +41,7 @@ class Run(NamedTuple):
 class Lasting(Signal):
     """The level is taken from before the run, so that a slow leak cannot carry it along."""
 
-    name, share, basis, floor = "lasting", 0.1, Basis.REASONED, 1
+    name, share, basis, floor = "lasting", 0.05, Basis.REASONED, 1
 
     def is_wanted(self, settings: HistoryChecks) -> bool:
         return settings.volume

@@ -13,7 +13,7 @@ _UNIT = 3  # rows
 
 
 class _Numbers(Signal):
-    share, floor, on_holidays, learns_size = 0.025, 0.2, True, True
+    share, floor, on_holidays, learns_size = 0.0125, 0.2, True, True
 
     def is_wanted(self, settings: HistoryChecks) -> bool:
         return settings.gaps

@@ -24,7 +24,7 @@ class Absence(NamedTuple):
 
 
 class Absent(Signal):
-    name, share, basis, floor = "roster", 0.1, Basis.PLACE, 1.75
+    name, share, basis, floor = "roster", 0.06, Basis.PLACE, 1.75
 
     def is_wanted(self, settings: HistoryChecks) -> bool:
         return settings.rosters
@@ -71,7 +71,7 @@ def _absences(now: Observation, past: Past, column: str) -> list[Absence]:
 
 def _always_in(now: Observation, past: Past, column: str, value: str) -> list[tuple[Roster, int]]:
     """Return the recent rosters if all have the value, or else those of the same kind of day and hour if these do."""
-    day = max(now.rhythm.week // 7, 1)
+    day = now.rhythm.a_day
     cadence = now.calendar.cadence
     kind = is_weekend(cadence, now.position)
     for like_only in (False, True):

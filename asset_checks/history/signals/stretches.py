@@ -69,7 +69,7 @@ class _Stretches(Signal):
 
 
 class Start(_Stretches):
-    name, share = "start", 0.05
+    name, share = "start", 0.025
 
     def stretch(self, now: Observation, past: Past, column: str) -> Stretch:
         return Stretch(-math.inf, now.sketch.axes[column].knots[0])
@@ -83,7 +83,7 @@ class Start(_Stretches):
 
 
 class End(_Stretches):
-    name, share = "end", 0.3
+    name, share = "end", 0.2
 
     def subjects(self, now: Observation) -> Collection[str]:
         """Where a running number ends only repeats the count."""
@@ -103,7 +103,7 @@ class End(_Stretches):
 
 
 class Hole(_Stretches):
-    name, share, learns_size = "hole", 0.3, True
+    name, share, learns_size = "hole", 0.175, True
 
     def stretch(self, now: Observation, past: Past, column: str) -> Stretch | None:
         """Return the gap in which two earlier partitions have most rows."""

@@ -23,7 +23,7 @@ _MOST_CHANGED = 16  # columns among which a swap is looked for
 class _Change(Signal):
     """A column must differ from the last partition, from most recent ones, and from its own weekday."""
 
-    check, share, floor, on_holidays = VALUES, 0.02, 2, True
+    check, share, floor, on_holidays = VALUES, 0.04, 2, True
 
     def is_wanted(self, settings: HistoryChecks) -> bool:
         return settings.values
@@ -46,7 +46,10 @@ class _Change(Signal):
         usual = sorted(self.change(look, then, now.rows) for then in _looks(now.once(recent, past), subject))
         same = [
             self.change(look, then, now.rows)
-            for then in _looks([*now.once(alike, past), *now.once(taught, past)], subject)
+            for then in _looks(
+                [*(one for one in now.once(alike, past) if self.name not in one.doubted), *now.once(taught, past)],
+                subject,
+            )
         ]
         if not now.once(alike, past):
             return None
@@ -166,7 +169,7 @@ class Sign(_Change):
 
 
 class Swapped(Signal):
-    name, check, share, floor, on_holidays = "swapped", VALUES, 0.02, 1, True
+    name, check, share, floor, on_holidays = "swapped", VALUES, 0.04, 1, True
 
     def is_wanted(self, settings: HistoryChecks) -> bool:
         return settings.values
