@@ -11,6 +11,8 @@ from asset_checks.history.forecast import LEAST_HISTORY, Forecast, forecast_of, 
 from asset_checks.history.observation import Observation, Past, alike
 from asset_checks.history.rhythm import is_weekend
 from asset_checks.history.signals.count import expected_rows
+from asset_checks.history.signals.signal import ONE_READING
+from asset_checks.history.sketch import Scale
 from fullcount.periods import Cadence
 
 _DRASTIC = 0.35
@@ -34,6 +36,8 @@ def band_of(now: Observation, past: Past, calibrated: float, tolerance: float) -
     drop = max(min(calibrated, _dwarfing_drop(forecast)), _harmless_drop(forecast))
     least = min(max(least, _least_after_calm(now, past)), forecast.rows * math.exp(-_DRASTIC / 2))
     least = max(least, math.exp(forecast.size - drop) - 1)
+    if least > forecast.rows - ONE_READING and any(axis.scale != Scale.TEXT for axis in now.sketch.axes.values()):
+        least = forecast.rows - ONE_READING
     is_fixed = len(forecast.errors) >= _KNOWN and not any(forecast.errors)
     doubtful = forecast.rows - 0.5 if is_fixed else math.exp(forecast.size - _DOUBTFUL * drop) - 1
     most = forecast.rows * (1 - tolerance) - _ROUNDING

@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from asset_checks.history.sketching.sketcher import Sketcher
 from fullcount.assignment import Assignment
+from fullcount.project.feed import Feed
 from fullcount.project.history import Compared
 from fullcount.records import Profile
 from fullcount.sources.readers.distinct import NULL_SPELLINGS
@@ -30,12 +31,16 @@ class Profiler:
         self._declared, self._assignment = declared, assignment
         self.filled: Counter[str] = Counter()
         self._segments: dict[str, Counter[str]] = {name: Counter() for name in declared.segments}
+        # The names of files change every day, and their number is checked apart.
+        self._file_column = declared.file_column if isinstance(declared, Feed) else None
         interval = assignment.interval  # without partitions there is no past to compare a sketch with
         self._sketcher = Sketcher(interval, assignment.zone, declared.segments) if interval else None
 
     def add(self, table: pa.Table) -> None:
         if self._sketcher:
-            self._sketcher.add(table)
+            self._sketcher.add(
+                table.drop_columns(self._file_column) if self._file_column in table.column_names else table
+            )
         for name, column in zip(table.column_names, table.columns, strict=True):
             self.filled[name] += 0 if _is_placeholder(column) else len(column) - column.null_count
         for name, counts in self._segments.items():

@@ -67,8 +67,9 @@ def names(day):
         lambda day: day["at"].cast(pa.time32("s")),
         names,
         lambda day: np.sort(day["amount"])[::-1],
+        lambda day: np.sort(np.arange(len(day)) % 150),
     ],
-    ids=["1942", "19:42", "milliseconds", "time of day", "names", "falling amounts"],
+    ids=["1942", "19:42", "milliseconds", "time of day", "names", "falling amounts", "numbers of shops"],
 )
 @pytest.mark.parametrize("lose", [lambda day: day[:-120], lambda day: without(day, 400, 520)], ids=["end", "hole"])
 def test_whatever_the_file_is_sorted_by_shows_a_lost_stretch(order, lose):
@@ -78,7 +79,7 @@ def test_whatever_the_file_is_sorted_by_shows_a_lost_stretch(order, lose):
     feed, period = after_weeks(table_of)
 
     assert feed.holds(period, lose(table_of(period)))
-    assert " rows have by " in feed.said
+    assert re.search("rows have by |by runs from", feed.said)
 
 
 def test_lost_hours_are_seen_in_a_shuffled_file():
@@ -187,6 +188,17 @@ def test_one_row_cut_from_a_grid_is_held_though_single_rows_do_go_missing():
     assert feed.holds(period, grid(period)[:-1])
     assert "Its last row has hour '22', where the last 42 partitions ended with '23'" in feed.said
     assert not feed.holds(period + 1, without(grid(period + 1), 10, 11)), feed.said
+
+
+def test_one_reading_missing_from_a_log_is_a_warning_and_two_are_held():
+    def log(period):
+        return pa.table({"at": [DAILY.start(period) + timedelta(hours=hour) for hour in range(24)]})
+
+    feed, period = after_weeks(log)
+
+    assert feed.holds(period, without(log(period), 9, 11))
+    assert not feed.holds(period + 1, without(log(period + 1), 9, 10))
+    assert "No rows have at between 08:00 and 10:00" in feed.said
 
 
 def test_the_signals_share_one_budget():

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from asset_checks.history.forecast import middle
 from asset_checks.history.observation import Observation, Past, recent
-from asset_checks.history.signals.signal import Finding, Signal, probably_missing
+from asset_checks.history.signals.signal import ONE_READING, Finding, Signal, probably_missing
 from asset_checks.history.sketch import Series
 from fullcount.project.history import HistoryChecks
 from fullcount.wording import counted
@@ -40,6 +40,7 @@ class Skipped(_Numbers):
             f"{subject} runs from {series.first} to {series.last}, and lacks {counted(lacking, 'number')}. "
             f"{where}{probably_missing(rows)}",
             rows,
+            may_hold=rows >= ONE_READING,
         )
 
 

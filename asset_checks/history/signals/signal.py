@@ -9,6 +9,7 @@ from asset_checks.history.observation import Observation, Past
 from fullcount.project.history import HistoryChecks
 from fullcount.records import ROW_COUNT
 
+ONE_READING = 1.5  # rows. Logs drop one now and then, and more rarely than a few weeks can show.
 WHOLE = ("",)  # the one subject of a signal that concerns no column
 
 

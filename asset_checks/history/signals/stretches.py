@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from asset_checks.history.observation import Observation, Past, alike, recent, taught
 from asset_checks.history.signals.places import place
-from asset_checks.history.signals.signal import Basis, Finding, Signal, probably_missing
-from asset_checks.history.sketch import Axis, Kind, Scale
+from asset_checks.history.signals.signal import ONE_READING, Basis, Finding, Signal, probably_missing
+from asset_checks.history.sketch import Axis, Scale
 from fullcount.project.history import HistoryChecks
 
 _UNIT_ROWS, _UNIT_SHARE = 2, 0.01
@@ -48,7 +48,10 @@ class _Stretches(Signal):
         assert stretch and missing
         if _has_moved(now, past, subject, stretch, missing):
             return None
-        return Finding(f"{self.words(now, past, subject, stretch)} {probably_missing(missing)}", missing)
+        words, is_inside = self.words(now, past, subject, stretch), math.isfinite(stretch.high - stretch.low)
+        return Finding(
+            f"{words} {probably_missing(missing)}", missing, may_hold=missing >= ONE_READING or not is_inside
+        )
 
     def _missing(self, now: Observation, past: Past, column: str) -> float | None:
         if not (stretch := self.stretch(now, past, column)):
@@ -85,12 +88,10 @@ class Start(_Stretches):
 class End(_Stretches):
     name, share = "end", 0.2
 
-    def subjects(self, now: Observation) -> Collection[str]:
-        """Where a running number ends only repeats the count."""
-        looks = now.sketch.looks
-        return [name for name in now.sketch.axes if name not in looks or looks[name].kind != Kind.COUNTER]
-
-    def stretch(self, now: Observation, past: Past, column: str) -> Stretch:
+    def stretch(self, now: Observation, past: Past, column: str) -> Stretch | None:
+        series = past[-1].sketch.series.get(column) if past else None
+        if series and past[-1].rows <= series.distinct > series.length / 2:  # where it ends only repeats the count
+            return None
         return Stretch(now.sketch.axes[column].knots[-1], math.inf)
 
     def words(self, now: Observation, past: Past, column: str, stretch: Stretch) -> str:

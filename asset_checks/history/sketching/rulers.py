@@ -87,7 +87,7 @@ def _integer_rulers(column: Column, interval: Interval) -> Iterator[Ruler]:
         yield Ruler(column.name, Scale.CLOCK, partial(_clock_of_number, digits))
         return
     # The series of a long and dense running number says all that its axis would.
-    is_dense = column.distinct >= max(_LEAST_DENSITY * (high - low), _MANY_NUMBERS)
+    is_dense = column.distinct >= max(_LEAST_DENSITY * (high - low), _MANY_NUMBERS, column.filled)
     if is_sorted and not is_dense:
         yield Ruler(column.name, Scale.NUMBER, whole_numbers)
     if _is_running(values, column.filled, is_sorted):
