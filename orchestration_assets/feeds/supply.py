@@ -64,21 +64,22 @@ class Inbox(Supply):
         return self._interim(memory, whole) or Supplied(sources=tuple(sorted(whole, key=lambda source: source.path)))
 
     def _interim(self, memory: Memory, whole: list[Source]) -> Supplied | None:
-        """A new delivery may be held, and what is served must follow a new declaration all the same."""
+        """A new delivery may be held. The last good one must follow a new declaration, or come back, all the same."""
         good, store = memory.good, self._site.store
-        if not good or any(
-            a and all(a.key_parts.get(p) == self._parts.get(p) for p in SHAPING) for a in (good, memory.interim)
-        ):
+        if not good or good.key_parts.get(CADENCE) != self._cadence:
             return None
-        parts = parts_of(good, store) if good.key_parts.get(CADENCE) == self._cadence else []
-        served = [Source(part.path, part.digest, part.size, "", True, part) for part in parts]
-        is_new = {source.digest for source in served} != {source.digest for source in data_files(whole)}
+        if {file.digest for file in data_files(good.sources)} == {file.digest for file in data_files(whole)}:
+            return None
         head = head_of(self._site.ledger, good.asset, good.partition)
-        if not (
-            is_new and head and head.served_id == good.id and all(p.table and store.holds(p.table.name) for p in parts)
-        ):
+        shapes = [[attempt.key_parts.get(part) for part in SHAPING] for attempt in (good, memory.interim) if attempt]
+        is_outdated = head and head.served_id == good.id and [self._parts.get(part) for part in SHAPING] not in shapes
+        if not (is_outdated or (head and not (head.served_id or head.key))):
             return None
-        return Supplied(sources=tuple(self.archive.with_manifests(good, served)), is_interim=True) if parts else None
+        parts = parts_of(good, store)
+        if not all(part.table and store.holds(part.table.name) for part in parts):
+            return None
+        served = [Source(part.path, part.digest, part.size, "", True, part) for part in parts]
+        return Supplied(sources=tuple(self.archive.with_manifests(good, served)), is_interim=True)
 
     def arrived(self) -> Collection[str]:
         return self._files

@@ -226,6 +226,21 @@ def test_a_later_start_says_what_it_hides_and_only_a_retraction_lets_gc_remove_t
     assert len(project.json("gc")["artifacts"]) == 1
 
 
+def test_a_partition_that_comes_back_serves_its_last_good_version_while_a_newer_file_is_held(project):
+    declare(project)
+    for content, start in (
+        (3, FIRST),
+        ("id,n\nx,many\n", FIRST),
+        ("id,n\nx,many\n", SECOND),
+        ("id,n\nx,many\n", FIRST),
+    ):
+        part(project, "a", content, FIRST)
+        declare(project, start=start)
+        project.build()
+
+    assert (project.states("orders"), project.served("orders")) == ({FIRST: "held"}, {FIRST: 3})
+
+
 def test_a_lost_artifact_fails_only_the_queries_that_read_it(project):
     declare(project)
     for day in (FIRST, SECOND):
