@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from fullcount.sources.readers.rows import Tally
 
 PANEL = START
-_MOST_PROBLEMS, _MOST_EXAMPLES = 10, 12
+_MOST_PROBLEMS, _MOST_EXAMPLES = 10, 10
 
 
 def command(

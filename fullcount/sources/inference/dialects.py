@@ -57,7 +57,7 @@ def has_escapes(lines: list[str], reading: Reading) -> bool:
 
 
 def _other_ways(lines: list[str]) -> Iterator[dict[str, Any]]:
-    if 2 * sum("  " in line.strip() for line in lines) > sum(map(bool, map(str.strip, lines))):
+    if 2 * sum(bool(re.search("[ \xa0]{2}", line.strip())) for line in lines) > sum(map(bool, map(str.strip, lines))):
         yield {"widths": "auto"}
     for sign in UNUSUAL_SEPARATORS:
         if 2 * sum(sign in line for line in lines) > len(lines):

@@ -157,6 +157,10 @@ def _completed(start: Proposal, folder: Path, outlines: list[Scan], others: list
     proposal.problems |= second_exports(delivery, sample)
 
     odd = {*unread, *(scan.path for scan in scans if scan.doubts or scan.odd_edges)}
+    pilot = _pilot(scans, delivery)
+    for _ in range(2 if 0 < len(pilot.paths) * 3 < len(scans) else 0):  # spares trials on all files
+        settings = mended_settings(proposal.feed, try_out(proposal.feed, folder, pilot, (), odd), scans)
+        proposal.adopt({key: settings[key] for key in ("sheets", "total_row") if key in settings})
     for _ in range(_MOST_TRIALS):
         outcome = try_out(feed := proposal.feed, folder, delivery, proposal.problems.keys(), odd)
         mend_columns(proposal.columns, outcome, len(scans))
@@ -165,6 +169,16 @@ def _completed(start: Proposal, folder: Path, outlines: list[Scan], others: list
             break
     _adopt(outcome, proposal)
     return proposal
+
+
+def _pilot(scans: list[Scan], delivery: Delivery) -> Delivery:
+    """Return a few files of each layout, if they have what a first trial usually shows to need a setting."""
+    layouts: dict[frozenset[str], list[str]] = {}
+    for scan in scans:
+        layouts.setdefault(scan.keys, []).extend([scan.path] if scan.other_sheets or scan.footer.total else [])
+    chosen = {path for paths in layouts.values() for path in paths[:: len(paths) // 4 + 1]}
+    partitions = {key: paths for key, paths in delivery.partitions.items() if chosen.intersection(paths)}
+    return replace(delivery, partitions=partitions)
 
 
 def _columns(scans: list[Scan], scanner: Scanner, renames: Renames, options: Collection[str]) -> dict[str, Choice]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from fullcount.errors import BadInput
@@ -11,7 +12,7 @@ from fullcount.project.columns import folded, spaced
 from fullcount.project.reading import Reading
 from fullcount.sources.readers.fixed_width import SEPARATOR
 from fullcount.sources.readers.header import distinct_labels, lines_to_search
-from fullcount.sources.readers.kinds import Profile, Row, cell_at, filled
+from fullcount.sources.readers.kinds import Profile, Row, cell_at, filled, has_figure
 from fullcount.sources.readers.layout import Block, likely_header
 from fullcount.sources.readers.limits import MOST_TITLE_LINES
 from fullcount.sources.readers.preview import Preview, preview
@@ -46,9 +47,13 @@ class Sample:
     @cached_property
     def used(self) -> list[int]:
         """The positions of the columns that have a label or a value."""
-        rows = [row for row in self.body if len(filled(row)) > 1]
-        labels = enumerate(self.header.labels)
-        return [at for at, label in labels if folded(label) or self.header.top < 0 or any(cell_at(x, at) for x in rows)]
+
+        def has_values(at: int) -> bool:
+            return any(cell_at(row, at) and (len(filled(row)) > 1 or has_figure(row)) for row in self.body)
+
+        return [
+            at for at, label in enumerate(self.header.labels) if folded(label) or self.header.top < 0 or has_values(at)
+        ]
 
     @cached_property
     def labels(self) -> list[str]:
@@ -68,7 +73,7 @@ class Sample:
     @cached_property
     def profile(self) -> Profile:
         """Of the rows inside the table, without those at its edges."""
-        rows = [row for row in self.body if len(filled(row)) > 1 or len(self.labels) == 1][:_JUDGED_ROWS]
+        rows = [*islice((row for row in self.body if len(filled(row)) > 1 or len(self.labels) == 1), _JUDGED_ROWS)]
         return Profile(rows[1:-1] or rows)
 
     @property

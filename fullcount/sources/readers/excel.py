@@ -23,7 +23,7 @@ from fullcount.sources.readers.header import (
     looks_like_data,
 )
 from fullcount.sources.readers.kinds import Profile
-from fullcount.sources.readers.layout import Block, counts_up, is_merged_upwards, joined, likely_header
+from fullcount.sources.readers.layout import Block, is_merged_in, joined, likely_header
 from fullcount.sources.readers.limits import LAST_HEADER_LINE, MOST_HEADER_ROWS, MOST_TITLE_LINES
 from fullcount.sources.readers.margins import Margins
 from fullcount.sources.readers.numbers import unmistakable
@@ -116,10 +116,8 @@ def _header_in(texts: list[list[str]], sheet: Sheet, names: Names, feed: Feed, f
 def _with_merged_rows(block: Block, texts: list[list[str]], sheet: Sheet, header: Header, file: str) -> Block:
     """Rows that are merged with the header are part of it, and may divide a declared column into several."""
     bottom = block.bottom
-    while bottom + 1 < len(texts) and is_merged_upwards(bottom + 1, sheet.merges):
-        row, profile = texts[bottom + 1], Profile(texts[bottom + 2 : bottom + 20])
-        if profile.fits(row) and not counts_up(row, profile):
-            break
+    profile = Profile(texts[bottom + MOST_HEADER_ROWS : bottom + 20] or texts[-1:] if sheet.merges else [])
+    while bottom + 1 < len(texts) and is_merged_in(bottom + 1, texts[bottom + 1], sheet.merges, profile):
         bottom += 1
     labels = joined(texts, block.top, bottom, sheet.merges)
     for merge in sheet.merges if bottom > block.bottom else ():
@@ -205,6 +203,8 @@ def _batches(
         columns, faults = {}, []
         for name, at in header.positions.items():
             values = [row[at] for row in kept]
+            if feed.null_values and feed.columns[name].type in NUMBER_TYPES:  # so that the rest can stay numbers
+                values = [None if type(value) is str and value in feed.null_values else value for value in values]
             kinds = set(map(type, values)) - {type(None)}
             faults += [
                 Fault(name, cause, np.flatnonzero([type(value) is kind for value in values]))

@@ -18,7 +18,11 @@ _WIDEST = 5000  # characters
 
 def separated(blocks: Blocks, widths: Literal["auto"] | Sequence[int], tally: Tally) -> Blocks:
     first = next(blocks)
-    divide = _by_gaps(_lines(first[0])) if widths == "auto" else _at([0, *accumulate(widths)], is_gap=False)
+    divide = (
+        _by_gaps(_lines(first[0].replace("\xa0".encode(), b" ")))
+        if widths == "auto"
+        else _at([0, *accumulate(widths)], is_gap=False)
+    )
     for block, _ in chain([first], blocks):
         lines = _lines(block)
         rows = [divide(line) for line in lines]

@@ -144,6 +144,8 @@ class Names:
                         continue
                     if (score := self.score(labels := joined(rows, top, bottom, merges))) > most:
                         best, most = Block(top, bottom, labels), score
+                        if score[1] == len(filled(labels)):
+                            return best
         return best
 
     def unlabelled(self, width: int) -> list[str]:

@@ -1,7 +1,7 @@
 """What kind of value a cell holds, and what the kinds down a table's columns say about one row."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from enum import Enum, auto
 from functools import lru_cache
@@ -38,11 +38,13 @@ FIGURES = (Kind.NUMBER, Kind.TIME)
 
 
 def kind_of(cell: str) -> Kind:
-    return _kind_of(text) if len(text := cell.strip()) <= _LONGEST_FIGURE else Kind.WORD
+    return Kind.NUMBER if cell.isdecimal() else _kind_of(cell.strip()[: _LONGEST_FIGURE + 1])
 
 
 @lru_cache(maxsize=65_536)
 def _kind_of(text: str) -> Kind:
+    if len(text) > _LONGEST_FIGURE:
+        return Kind.WORD
     if text.lower() in _NO_FIGURE:
         return Kind.EMPTY
     if _TIME.fullmatch(text):
@@ -101,8 +103,8 @@ class Profile:
         self.first = min(self.used, default=0)
         self.figures: dict[int, Kind] = {}  # the columns that mostly hold one kind of figure
         for at, cells in self.columns.items():
-            kinds = Counter(map(kind_of, cells))
-            if kinds[kind := max(FIGURES, key=kinds.__getitem__)] >= max(kinds[Kind.WORD], 1):
+            count = [*map(kind_of, cells)].count
+            if count(kind := max(FIGURES, key=count)) >= max(count(Kind.WORD), 1):
                 self.figures[at] = kind
 
     def fits(self, row: Row) -> list[int]:

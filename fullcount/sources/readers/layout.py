@@ -9,7 +9,9 @@ from fullcount.project.columns import folded
 from fullcount.sources.readers.kinds import FIGURES, Kind, Profile, Row, cell_at, filled, has_figure, is_prose, kind_of
 from fullcount.sources.readers.limits import MOST_HEADER_ROWS, MOST_TITLE_LINES
 
-_UNIT = re.compile(r"(?i)[(\[].*[)\]]|\S{0,4}[°%µ/]\S{0,4}|deg\w*|utc|[kmcμ]?[mgswlj]|[km]wh?|hpa|pp[mb]|eur|usd|gbp|#")
+_UNIT = re.compile(
+    r"(?i)[(\[].*[)\]]|\S{0,4}[°%µ/]\S{0,4}|deg\w*|utc|[kmcμ]?[mgswlj]|[km]wh?|hpa|pp[mb]|eur|usd|gbp|[#$€£-]"
+)
 _YEARS = range(1900, 2100)
 _JUDGED_ROWS = 40
 
@@ -52,7 +54,12 @@ def joined(rows: Sequence[Row], top: int, bottom: int, merges: Sequence[Merge] =
     return [" ".join(text for text, _ in groupby(filter(None, column))) for column in zip(*grid, strict=True)]
 
 
-def is_merged_upwards(at: int, merges: Sequence[Merge]) -> bool:
+def is_merged_in(at: int, row: Row, merges: Sequence[Merge], profile: Profile) -> bool:
+    """Say whether a row is merged with the one above it, and is no data."""
+    return _is_merged_upwards(at, merges) and (not profile.fits(row) or counts_up(row, profile))
+
+
+def _is_merged_upwards(at: int, merges: Sequence[Merge]) -> bool:
     return any(merge.top < at <= merge.bottom < merge.top + MOST_HEADER_ROWS for merge in merges)
 
 
@@ -87,7 +94,7 @@ def continues(labels: Row, row: Row, profile: Profile, is_recurring: bool = Fals
     clashes = profile.clashes(row)
     signs = fills_gap + profile.lacks_lead(row)
     if not clashes or not (signs or 2 * len(clashes) > len(profile.figures)):
-        return signs == 2 and not has_figure(row)
+        return not has_figure(row) and profile.lacks_lead(row) and (fills_gap or _are_units(row))
     words = len({row[at].strip() for at in clashes})
     return signs + words + (is_recurring or _are_units(row) or _are_codes(labels, row)) >= 2
 
@@ -99,55 +106,49 @@ def likely_header(
 
     `recurring` are rows that another file has too, and `top` is the header's first row, if that is declared.
     """
-    used = [at for at, row in enumerate(rows) if at >= (top or 0) and filled(row) and not row[0].startswith("sep=")]
+    used = [at for at, row in enumerate(rows) if at >= (top or 0) and any(row) and filled(row) and row[0][:4] != "sep="]
     if not used:
         return None
     profile = _profile_of([rows[at] for at in used])
 
-    def downwards(start: int) -> Block:
+    def last_from(start: int) -> int:
         bottom = start
         for at in used[used.index(start) + 1 :][: MOST_HEADER_ROWS - 1]:
-            is_merged = is_merged_upwards(at, merges) and (not profile.fits(rows[at]) or counts_up(rows[at], profile))
-            labels = joined(rows, start, bottom, merges)
-            if not (is_merged or continues(labels, rows[at], profile, tuple(rows[at]) in recurring)):
+            labels, is_recurring = joined(rows, start, bottom, merges), tuple(rows[at]) in recurring
+            if not (is_merged_in(at, rows[at], merges, profile) or continues(labels, rows[at], profile, is_recurring)):
                 break
             bottom = at
-        if top is not None:
-            return Block(start, bottom, joined(rows, start, bottom, merges))
-        return _fewest_rows(rows, [at for at in used if at <= bottom][-MOST_HEADER_ROWS:], profile, merges)
+        return bottom
 
     if top is not None:
-        return downwards(used[0])
-    wide = [
-        at for at in used if at <= MOST_TITLE_LINES and (len(profile.used) == 1 or not _is_title(rows[at], profile))
-    ]
-    for at in wide:
-        if _may_be_labels(rows[at], profile):
-            block = downwards(at)
-            below = [line for line in used if line > block.bottom + block.has_units_row]
-            if _labels_most(block.labels, profile) and not _has_better_below(rows, block, below, profile):
-                return block._replace(is_doubtful=_is_doubtful(rows, block, below, profile))
+        return Block(used[0], bottom := last_from(used[0]), joined(rows, used[0], bottom, merges))
+    tops = (at for at in used if at <= MOST_TITLE_LINES)
+    wide = [at for at in tops if len(profile.used) == 1 or not _is_title(rows[at], profile)]
+    for start in wide:
+        if _may_be_labels(rows[start], profile):
+            after = used.index(last_from(start)) + 1
+            block, below = _fewest_rows(rows, used[:after][-MOST_HEADER_ROWS:], profile, merges), used[after:]
+            rival = (
+                _rival_below(rows, block, below, profile, recurring) if _labels_most(block.labels, profile) else True
+            )
+            if not rival:
+                return block._replace(is_doubtful=rival is False or _looks_like_its_cells(rows, block, below, profile))
     first = next((at for at in wide if _labels_most(rows[at], profile)), used[0])
-    is_labels = len(profile.clashes(rows[first])) > (
-        len(profile.fits(rows[first])) > 0 and profile.first in profile.figures
-    )
-    return Block(first, first, list(rows[first]), is_doubtful=not is_labels)
+    # A word that leads figures may be a row's name, where other rows have dates.
+    is_led = bool(profile.fits(rows[first])) and profile.first in profile.figures
+    return Block(first, first, list(rows[first]), is_doubtful=len(profile.clashes(rows[first])) <= is_led)
 
 
 def table_among(titles: Sequence[Row]) -> int | None:
     """Return where the lines above a header hold a table of their own. Pairs of a name and a value are none."""
-    for is_wide, group in groupby(
-        enumerate(titles), lambda entry: len(filled(entry[1])) > 1 and not is_prose(entry[1])
-    ):
+    for is_prosaic, group in groupby(enumerate(titles), lambda entry: is_prose(entry[1]) or not filled(entry[1])):
         (at, labels), *rest = group
-        rows = (
-            [row for _, row in rest if filled(row)[0] <= filled(labels)[0] and row[0] != labels[0]] if is_wide else []
-        )
-        if rows and not has_figure(labels) and not labels[filled(labels)[0]].rstrip().endswith(":"):
-            profile = Profile(rows)
-            is_typed = any(map(profile.is_pure, profile.figures)) and not any(map(profile.clashes, rows))
-            if (len(filled(labels)) > 2) + (len(rows) > 1) + is_typed >= 2 and not labels[0].isspace():
-                return at
+        if is_prosaic or has_figure(labels) or labels[filled(labels)[0]].rstrip().endswith(":"):
+            continue
+        profile = Profile([row for _, row in rest if filled(row)[0] <= filled(labels)[0] and row[0] != labels[0]])
+        is_typed = any(map(profile.is_pure, profile.figures)) and not any(map(profile.clashes, profile.rows))
+        if (len(filled(labels)) > 2) + (len(profile.rows) > 1) + is_typed >= 2:
+            return at
     return None
 
 
@@ -163,12 +164,10 @@ def _profile_of(rows: list[Row]) -> Profile:
 
 
 def _is_title(row: Row, profile: Profile) -> bool:
-    return is_prose(row) and (len(filled(row)) > 1 or filled(row)[0] <= profile.first) and not _is_typical(row, profile)
-
-
-def _is_typical(row: Row, profile: Profile) -> bool:
-    """A space after each separator may be the file's way."""
-    return len(filled(row)) > 1 and all(map(is_prose, profile.rows)) and not row[0].startswith("# ")
+    if len(filled(row)) == 1:
+        return filled(row)[0] <= profile.first
+    # A space after each separator may be the file's way.
+    return is_prose(row) and (row[0].startswith("# ") or not all(map(is_prose, profile.rows)))
 
 
 def _may_be_labels(row: Row, profile: Profile) -> bool:
@@ -186,29 +185,32 @@ def _labels_most(labels: Row, profile: Profile) -> bool:
     return 2 * len(_unlabelled(labels, profile)) < len(profile.used)
 
 
-def _has_better_below(rows: Sequence[Row], block: Block, below: list[int], profile: Profile) -> bool:
-    """Say whether whole labels come before the first sure row of data, which makes the block a title."""
+def _rival_below(
+    rows: Sequence[Row], block: Block, below: list[int], profile: Profile, recurring: Container[Row]
+) -> bool | None:
+    """Look for whole labels before the first sure row of data. Return whether they surely make the block a title."""
 
     def is_unsure(at: int) -> bool:
         row = rows[at]
         return not profile.fits(row) or bool(profile.clashes(row)) or profile.lacks_lead(row) or counts_up(row, profile)
 
     for at in takewhile(is_unsure, below[: MOST_TITLE_LINES if profile.figures else 1]):
-        row = rows[at]
+        row, between = rows[at], rows[block.bottom + block.has_units_row + 1 : at]
         if _unlabelled(row, profile) or not _may_be_labels(row, profile):
             continue
-        is_apart = at > block.bottom + block.has_units_row + 1
-        is_other_width = len(block.labels) < len(row) or len(filled(block.labels)) > len(row)
-        is_misfit = is_other_width or bool(_unlabelled(block.labels, profile) and (is_apart or profile.figures))
-        if profile.clashes(row) or counts_up(row, profile):
-            if is_apart or is_misfit or (len(profile.used) == 1 and " " in "".join(block.labels).strip()):
-                return True
-        elif not profile.figures and is_misfit and len(row) == len(rows[below[-1]]) and len(below) > 1:
-            return is_apart or len(filled(block.labels)) < len(filled(row))
-    return False
+        is_apart = not all(cell_at(other, profile.first) for other in between)
+        is_misfit = len(block.labels) < len(row) or len(filled(block.labels)) > len(row)
+        has_gaps = bool(_unlabelled(block.labels, profile))
+        if clashes := len(profile.clashes(row)) or 2 * counts_up(row, profile):
+            is_one_title = len(profile.used) == 1 and " " in "".join(block.labels).strip()
+            if is_apart or is_misfit or has_gaps or is_one_title or between:
+                return is_apart or is_misfit or has_gaps or is_one_title or clashes > 1 or tuple(row) in recurring
+        elif (is_apart and (is_misfit or has_gaps)) or len(block.labels) < len(row):
+            return (not profile.figures and len(row) == len(rows[below[-1]]) and len(below) > 1) or None
+    return None
 
 
-def _is_doubtful(rows: Sequence[Row], block: Block, below: list[int], profile: Profile) -> bool:
+def _looks_like_its_cells(rows: Sequence[Row], block: Block, below: list[int], profile: Profile) -> bool:
     """With no figures to tell them apart, labels must at least look unlike the cells below them."""
     if profile.figures or not below:
         return False
@@ -227,18 +229,13 @@ def _fewest_rows(rows: Sequence[Row], above: list[int], profile: Profile, merges
     bottom = above[-1]
     upper = rows[above[-2]] if len(above) > 1 else []
     is_whole = len({folded(cell[:1000]) for cell in upper if cell.strip()}) == len(upper) == len(rows[bottom]) > 1
-    if (
-        is_whole
-        and above[-2] == bottom - 1
-        and _are_units(rows[bottom])
-        and not (has_figure(upper) or _are_units(upper))
-    ):
+    is_whole = is_whole and above[-2] == bottom - 1 and not has_figure(upper)
+    if is_whole and _are_units(rows[bottom]) and not _are_units(upper):
         return Block(bottom - 1, bottom - 1, list(upper), has_units_row=True)
     best, most = Block(bottom, bottom, list(rows[bottom])), 0
     for top in reversed(above):
-        is_merged = is_merged_upwards(best.top, merges)
-        is_title = is_prose(rows[top]) and filled(rows[top])[0] <= profile.first and not _is_typical(rows[top], profile)
-        if top < bottom and not is_merged and (is_title or _are_codes(rows[top], rows[bottom])):
+        is_merged = _is_merged_upwards(best.top, merges)
+        if top < bottom and not is_merged and (_is_title(rows[top], profile) or _are_codes(rows[top], rows[bottom])):
             break
         labels = joined(rows, top, bottom, merges)
         distinct = len({cell_at(labels, at) for at in profile.used | set(filled(rows[bottom]))} - {""})
@@ -253,7 +250,7 @@ def _fewest_rows(rows: Sequence[Row], above: list[int], profile: Profile, merges
 
 def _heads(row: Row, labels: Row, profile: Profile) -> bool:
     """A title beside a date is no part of the labels, though it would name a first column that has none."""
-    return row == labels or not any(kind_of(cell) in FIGURES for cell in row if cell_at(row, profile.first))
+    return list(row) == labels or not any(kind_of(cell) in FIGURES for cell in row if cell_at(row, profile.first))
 
 
 def _are_units(row: Row) -> bool:

@@ -43,6 +43,7 @@ class Margins:
         self._declared = {folded(header.labels[at]) for at in header.positions.values()} - {""}
         self._names = Names.of_feed(feed)
         self._upper_rows = [_comparable(list(row)) for row in header.rows]
+        self._words = set(self._labels).union(*self._upper_rows)
         self._titles = {wording for row in header.titles if (wording := _wording(row))} if header.width > 1 else set()
         self.header_line = 0  # of the last repeated header
         self._awaits_units, self._is_past_table = feed.units_row, False
@@ -145,7 +146,7 @@ class Margins:
     def _is_total(self, cells: list[str], first: str) -> bool:
         if self._feed.total_row is None:
             return False
-        words, declared = words_in(cells), self._header.declared(cells)
+        words = words_in(cells)
         if ({bare_label(first), bare_label(words)} - {""}) & self._total_labels:
             return True
         if (
@@ -154,6 +155,9 @@ class Margins:
             and self._total_words.fullmatch(" ".join([*words[:1000].split(), ""]))
         ):
             return True
+        if self._feed.total_row.without is None and "" not in self._total_labels:
+            return False
+        declared = self._header.declared(cells)
         if has_figure(cells) and not declared.get(self._feed.total_row.without or "", "absent").strip():
             return True
         if "" not in self._total_labels or words:
@@ -162,6 +166,9 @@ class Margins:
         return bool(others) and not any(others)
 
     def _is_header(self, cells: list[str], line: int) -> bool:
+        firsts = [cell for cell in cells if cell.strip()][:3]
+        if not any(self._names.of(cell) or self._words.intersection(_comparable([cell])) for cell in firsts):
+            return False
         labels = _comparable(cells)
         if labels == self._labels or labels in self._upper_rows:
             return True

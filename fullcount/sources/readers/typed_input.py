@@ -40,6 +40,13 @@ def simplified(values: pa.Array, wanted: ColumnType | None = None) -> pa.Array:
     return values
 
 
+def without_spellings(values: pa.Array, nulls: tuple[str, ...]) -> pa.Array:
+    """A declared null such as -999 is one in a format that stores it as a number, too."""
+    if not any(text[-1:].isdigit() for text in nulls):
+        return values
+    return only(values, ~as_mask(pc.is_in(as_text(values), pa.array(nulls))))
+
+
 def from_typed(values: pa.Array, column: Column, target: pa.DataType, reading: Reading) -> Converted | None:
     """Return None for a pair of types that must go by way of text."""
     kind = values.type

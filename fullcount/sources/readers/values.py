@@ -15,7 +15,7 @@ from fullcount.sources.readers.numbers import plain_numbers
 from fullcount.sources.readers.rows import Ambiguous, Cells, Fault, Mask, Numbers, Rejected, Rows, place
 from fullcount.sources.readers.spellings import Converted
 from fullcount.sources.readers.times import WHICH_CENTURY, plain_times
-from fullcount.sources.readers.typed_input import as_text, from_typed, simplified
+from fullcount.sources.readers.typed_input import as_text, from_typed, simplified, without_spellings
 from fullcount.sources.readers.zones import REPEATED
 from fullcount.wording import quoted
 
@@ -95,6 +95,8 @@ class Converter:
             if plain is None:
                 return Distinct(values, column, reading)
             values = plain
+        elif reading.null_values and column.type is not ColumnType.TEXT:
+            values = without_spellings(values, reading.null_values)
         if values.type == target:
             return pc.utf8_normalize(_trimmed(values), "NFC") if reading.trim and target == _TEXT else values
         converted = from_typed(values, column, target, reading)
