@@ -13,6 +13,11 @@ def moments(count, first="2025-03-10", **step):
     return [datetime.fromisoformat(first) + timedelta(**(step or {"days": 1})) * at for at in range(count)]
 
 
+def daily(content, count=4, extension="csv"):
+    """Return files by name. `content` gets the day of the month, from 1."""
+    return {f"2025-03-{day:02}.{extension}": content(day) for day in range(1, count + 1)}
+
+
 def months(count):
     return [datetime(2024 + at // 12, at % 12 + 1, 1) for at in range(count)]
 
@@ -53,6 +58,17 @@ class Drop:
 
     def types(self):
         return {name: column.type for name, column in self.init().columns.items()}
+
+    def loaded(self, files, *options):
+        """Run `init` and a build. Return the rows that readers get, or else why there are none."""
+        for name, content in (files if isinstance(files, dict) else {"t.csv": files}).items():
+            self.write(name, content)
+        if (called := self.call(*options)).status:
+            return called.err
+        self.said, self.feed = called.out, load_project(self.project.root).settings.feeds["feed"]
+        if "built" not in self.project.build()["feed"]:
+            return self.project.call("status", "--json").out
+        return self.project.query("SELECT * EXCLUDE _partition FROM feed")
 
     def builds(self, partitions):
         return self.project.build() == {"feed": {"built": partitions}}

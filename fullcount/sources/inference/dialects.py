@@ -29,7 +29,7 @@ def unusual_dialect(lines: list[str], reading: Reading) -> dict[str, Any]:
     if not reading.separator and (width < 2 or header.is_doubtful or 2 * _misfits(lines, usual) > len(rows)):
         divided = [(len(labels), found) for found in _other_ways(lines) if (labels := _labels(lines, reading, found))]
         most, found = max(divided, key=lambda way: way[0], default=(0, {}))
-        if most > width:
+        if most > width or (most == width > 1 and len(rows[0]) == 1 and header.top == 1):
             return found | unusual_dialect(lines, reading.but(**found))
     cells = [cell for row in _rows(lines, replace(usual, quote="")) for cell in row]
     doubled, single = (sum(bool(re.fullmatch(rf"(?s){sign}.*{sign}", x.strip())) for x in cells) for sign in "\"'")
@@ -44,6 +44,8 @@ def unusual_dialect(lines: list[str], reading: Reading) -> dict[str, Any]:
 
 def has_escapes(lines: list[str], reading: Reading) -> bool:
     """Say whether backslashes are escapes: by mending rows, or by never standing before anything else."""
+    if not lines:
+        return False
     head, dialect = lines[:20], likeliest(lines[:_LINES], reading)
     first = next((at for at, line in enumerate(lines) if "\\" in line), 0)
     while first > len(head) and lines[first - 1].count('"') % 2:
@@ -57,11 +59,13 @@ def has_escapes(lines: list[str], reading: Reading) -> bool:
 
 
 def _other_ways(lines: list[str]) -> Iterator[dict[str, Any]]:
-    if 2 * sum(bool(re.search("[ \xa0]{2}", line.strip())) for line in lines) > sum(map(bool, map(str.strip, lines))):
-        yield {"widths": "auto"}
+    lines = [line.strip() for line in lines if line.strip()]
+    is_lined_up = 2 * sum(bool(re.search("[ \xa0]{2}", line)) for line in lines) > len(lines)
+    yield from [{"widths": "auto"}] if is_lined_up else []
     for sign in UNUSUAL_SEPARATORS:
-        if 2 * sum(sign in line for line in lines) > len(lines):
+        if 2 * sum(sign in line for line in lines) > len(lines) and not (sign == " " and is_lined_up):
             yield {"separator": sign}
+            yield from [{"separator": sign, "quote": "'"}] if f"{sign}'" in lines[0] + lines[-1] else []
 
 
 def _labels(lines: list[str], reading: Reading, settings: dict[str, Any]) -> list[str]:

@@ -44,7 +44,9 @@ _VERSION = r"^\d{1,4}(\.(0|[1-9]\d{0,2}))?$"
 _AROUND_A_UNIT = "0123456789+-.,() \xa0"
 _FIRST_FEW, _FEW = 8, 100
 _NULLS = frozenset(NULL_SPELLINGS)
-_COULD_BE_DATE = re.compile(r"\D*\d{1,4}\D+\d+\D+\d.*|.*\d{8}.*|.*[^\W\d]{3}.*\d\d.*")  # spares the converter most text
+_COULD_BE_DATE = re.compile(
+    r"\D*\d{1,4}\D+\d+\D+\d.*|(?!-?\d{1,7}\.\d+$).*\d{8}.*|.*[^\W\d]{3}.*\d\d.*"
+)  # spares the converter most text
 
 
 class Context(NamedTuple):

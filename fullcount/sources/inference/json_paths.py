@@ -15,6 +15,7 @@ _TOTAL = re.compile(r"total|(total|num|n)(count|results?|rows|records|items|entr
 _COUNT = re.compile(
     r"(result|record|row|item)?s?count|rows|records|returned|numberreturned|length|nbhits|nhits|size|total.+"
 )
+_USUAL_KEYS = ("data", "rows", "records", "results", "items", "entries", "features", "hits", "value")
 _MEASURED_ROWS = 50
 
 
@@ -42,16 +43,18 @@ def json_paths(documents: Sequence[Any], feed: str, reading: Reading) -> dict[st
 
 def _path_of_rows(documents: Sequence[Any], tables: list[dict[str, list[Any]]], feed: str) -> str | None:
     """A list with one short member is a field of the document, and no table."""
-    sizes: Counter[str] = Counter()
+    sizes, names = Counter[str](), (folded(feed), *_USUAL_KEYS)
     for document, found in zip(documents, tables, strict=True):
         for path, rows in found.items():
             size = len(spelled(rows[:_MEASURED_ROWS])) * len(rows) // min(len(rows) or 1, _MEASURED_ROWS)
             is_short = len(rows) == 1 and sum(map(len, found.values())) < 20 and 3 * size < len(spelled(document))
-            sizes[path] += 0 if is_short or not rows else size
+            sizes[path] += 0 if not rows or (is_short and _last_step(path) not in names) else size
     paths = [path for path, size in sizes.most_common() if size]
     if named := [path for path in paths if _last_step(path) == folded(feed)]:
         return named[0]
     rivals = [path for path in paths if 2 * sizes[path] > sizes[paths[0]] and not path.startswith(f"{paths[0]}.")]
+    if usual := [path for path in paths if _last_step(path) in names and 10 * sizes[path] > sizes[paths[0]]]:
+        rivals = paths = [path for path in rivals if path in usual] or usual[:1]
     if len(rivals) > 1 and paths[0] != ".":
         options = " or ".join(f"--set rows_at={path}" for path in rivals[:5])
         raise UsageError(f"The JSON files hold several tables. Say which to take: {options}")

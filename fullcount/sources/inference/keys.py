@@ -43,7 +43,7 @@ def likely_keys(samples: Sequence[pa.Table], columns: Mapping[str, Column], part
         avoided = sum(count * (count - 1) / 2 / size for count, size in zip(rows, places, strict=True))
         is_shown = avoided * partitions / len(samples) >= _LEAST_AVOIDED
         is_new = not any(set(known) <= set(key) for known in keys)
-        if is_grid and is_shown and is_new and not any(_repeats(table.select(key)) for table in samples):
+        if is_grid and is_shown and is_new and not any(repeats(table.select(key)) for table in samples):
             keys.append(key)
     return sorted(keys, key=lambda key: (len(key), -sum(map(_is_identifier, key))))[:_MOST_CANDIDATES]
 
@@ -66,9 +66,9 @@ class KeyWatch:
     def close(self, partition: str, *, counts: bool) -> None:
         """End a partition. One that has a fault of its own does not count."""
         kept, self._kept = self._kept, []
-        if counts and kept and not self._is_broken and (repeats := _repeats(keys := pa.concat_tables(kept))):
+        if counts and kept and not self._is_broken and (count := repeats(keys := pa.concat_tables(kept))):
             self.doubled.append(partition)
-            self._is_broken = repeats < 0.45 * keys.num_rows
+            self._is_broken = count < 0.45 * keys.num_rows
 
     def holds(self, partitions: int) -> bool:
         return not self._is_broken and len(self.doubled) <= odd_files_allowed(partitions)
@@ -93,5 +93,6 @@ def _is_serial(name: str, columns: list[str], whole: pa.Table) -> bool:
     return is_first and mentions(name, _ID_WORDS) and is_unique and whole.num_rows >= _LEAST_ROWS
 
 
-def _repeats(keys: pa.Table) -> int:
+def repeats(keys: pa.Table) -> int:
+    keys = keys.rename_columns([str(at) for at in range(keys.num_columns)])  # Arrow takes a leading dot for a path
     return int(keys.num_rows - keys.group_by(keys.column_names, use_threads=False).aggregate([]).num_rows)

@@ -10,6 +10,8 @@ from fullcount.project.reading import TotalRow
 from fullcount.sources.inference.column_types import Choice, odd_files_allowed
 from fullcount.sources.inference.scan import Scan, answered
 from fullcount.sources.inference.trial import Outcome
+from fullcount.sources.readers.margins import bare_label
+from fullcount.sources.readers.sum_rows import TOTAL_LABEL
 from fullcount.sources.readers.workbook import is_among
 
 
@@ -60,7 +62,12 @@ def _with_sums(total: TotalRow, feed: Feed, outcome: Outcome, files: int) -> dic
         return all(agrees) or (any(agrees) and agrees.count(False) <= max(odd_files_allowed(files), 1))
 
     sums = tuple(filter(is_sum, summed))
-    total = total.but(sums=sums) if list(sums) != summed or total.sums is not None else total
+    # With no sum to check, only one row in a file, that is plainly called a total, can safely be left out.
+    is_plain = all(TOTAL_LABEL.fullmatch(bare_label(label)) for label in total.labels) and not total.without
+    if list(sums) != summed and (sums or (is_plain and outcome.skipped.skipped["total"] <= files)):
+        total = total.but(sums=sums)
+    elif total.sums is not None:
+        total = total.but(sums=tuple(summed))
     return total.model_dump(mode="json", exclude_defaults=True)
 
 
@@ -71,13 +78,13 @@ def _sheets(scans: Sequence[Scan]) -> list[str]:
     ):
         return []
     others = {name for scan in scans for name in scan.other_sheets}
-    patterns: dict[str, None] = {}
-    for name in dict.fromkeys(name for scan in reversed(scans) for name in scan.sheets):
-        dated = re.sub(r"\d[\d ._-]*", "*", name) if re.search(r"[^\W\d_]", name) else re.sub(r"\d", "?", name)
+
+    def pattern_for(name: str) -> str:
+        """A name that only some files have must be a pattern, which also takes in its next date."""
         if all(name in scan.sheets for scan in scans):
-            patterns[name] = None
-        elif "?" in dated or "*" in dated:
-            patterns[f"{name}*" if any(is_among(other, [dated]) for other in others) else dated] = None
-        else:
-            patterns[f"{name}*"] = None
-    return [*patterns] if others else []
+            return name
+        dated = re.sub(r"\d[\d ._-]*", "*", name) if re.search(r"[^\W\d_]", name) else re.sub(r"\d", "?", name)
+        return dated if dated != name and not any(is_among(other, [dated]) for other in others) else f"{name}*"
+
+    names = dict.fromkeys(name for scan in reversed(scans) for name in scan.sheets) if others else ()
+    return [*dict.fromkeys(map(pattern_for, names))]

@@ -3,7 +3,7 @@
 import glob
 import re
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -39,15 +39,14 @@ def reading_of(files: Sequence[Path], feed: str, given: Reading) -> Reading:
         return but(**json_paths(documents, feed, reading))
     dialects = [unusual_dialect(lines, reading) for lines in _of_each(newest, lambda file: first_lines(file, reading))]
     reading = but(**next((one for one in dialects if one and 2 * dialects.count(one) > len(dialects)), {}))
-    slashed = _of_each(
-        files, lambda file: b"\\" in (text_sample(file, reading=reading) or b"") and first_lines(file, reading)
-    )
-    if not reading.widths and any(has_escapes(lines, reading) for lines in islice(slashed, _MOST_SLASHED)):
+    slashed = _of_each(files, lambda file: b"\\" in (text_sample(file, reading=reading) or b"") and file)
+    escaped = _of_each(islice(slashed, _MOST_SLASHED), lambda file: has_escapes(first_lines(file, reading), reading))
+    if not reading.widths and any(escaped):
         reading = but(escape="backslash")
     return but(header_line=0) if _have_no_header(newest, reading) else reading
 
 
-def _of_each(files: Sequence[Path], look: Callable[[Path], Found | Literal[False] | None]) -> Iterator[Found]:
+def _of_each(files: Iterable[Path], look: Callable[[Path], Found | Literal[False] | None]) -> Iterator[Found]:
     for file in files:
         with suppress(BadInput, OSError):
             if found := look(file):

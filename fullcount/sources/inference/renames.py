@@ -62,7 +62,10 @@ class Renames:
         for old, young in pairs:
             if sum(old in pair or young in pair for pair in pairs) == 1:
                 self._join(old, young)
-        self.doubts |= {young: old for old, young in related if self._are_apart(old, young)}
+        for old, young in related:
+            is_only = sum(old in pair or young in pair for pair in related) == 1
+            if self._are_apart(old, young) and (is_only or folded(young).startswith(folded(old))):
+                self.doubts[young] = old
 
     def _are_apart(self, one: str, other: str) -> bool:
         """Two labels in one file are two columns."""

@@ -136,15 +136,10 @@ def sample_of(file: Path, reading: Reading, records: int = 1000, precedent: Prec
     main = _main_among(samples, precedent) if len(samples) > 1 else samples[0]
     where = f"{main.table.name} line {main.header_line:,}"
     if main.header.is_doubtful:
-        raise Ambiguous(
-            f"{where} may be data, with no row of labels above it. Give `--set header_line=0` if there are no labels, "
-            f"or else their line, as in `--set header_line={main.header_line}`. If its fields have fixed widths and "
-            "no gaps, also give these, as in `--set widths=[12,6,7]`."
-            if len(main.labels) == 1 or reading.widths
-            else f"{where} may be data, with no row of labels above it. Give `--set header_line=0` if there are no "
-            f"labels, or else their line, as in `--set header_line={main.header_line}`.",
-            "header_line",
-        )
+        advice = f"Give `--set header_line=0` if there are no labels, or else their line, such as {main.header_line}."
+        if len(main.labels) == 1 or reading.widths:
+            advice += " If fields have fixed widths and no gaps, also give these, as in `--set widths=[12,6,7]`."
+        raise Ambiguous(f"{where} may be data, with no row of labels above it. {advice}", "header_line")
     if main.separator and reading.quote == '"' and (label := next(filter(_STRAY_QUOTE.fullmatch, main.labels), None)):
         raise BadInput(f"{where}: the label {quoted(label)} has a stray quote. Ask for the file again.")
     return Sample(main.table, main.header, [one for one in samples if one is not main and one.table.sheet])

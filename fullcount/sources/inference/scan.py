@@ -95,8 +95,9 @@ class Scanner:
         while True:
             try:
                 tally = self._read(scan, reading, day)
-                if scan.layout == "JSON" and (late := [spaced(key) for key in tally.ignored_columns if folded(key)]):
-                    scan.labels += dict.fromkeys(late)  # keys that the first records lack
+                late = [spaced(key) for key in tally.ignored_columns if folded(key)]
+                if late and (scan.layout == "JSON" or (len(scan.sheets) == 1 and late[0].startswith("column_"))):
+                    scan.labels += dict.fromkeys(late)  # the first records have no value there
                     self._read(scan, reading, day)
                 break
             except Ambiguous as doubt:

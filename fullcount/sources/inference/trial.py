@@ -17,7 +17,7 @@ from fullcount.project.columns import TIME_TYPES, ColumnType
 from fullcount.project.feed import Feed
 from fullcount.sources.inference.column_types import odd_files_allowed
 from fullcount.sources.inference.delivery import Delivery
-from fullcount.sources.inference.keys import KeyWatch, likely_keys
+from fullcount.sources.inference.keys import KeyWatch, likely_keys, repeats
 from fullcount.sources.inference.labels import mentions
 from fullcount.sources.inference.segments import SegmentWatch
 from fullcount.sources.readers.files import read_file
@@ -109,6 +109,8 @@ def _tables(feed: Feed, folder: Path, path: str, outcome: Outcome, is_odd: bool)
     outcome.failing_files.update(() if is_odd else failing)
     outcome.sums += [tally.sums] if tally.sums else []
     outcome.skipped.skipped.update(tally.skipped)
+    for label in tally.ignored_columns:
+        tally.skip("column", path, [label], 0)
     for reason, examples in tally.examples.items():
         outcome.skipped.examples.setdefault(reason, []).extend(examples)
 
@@ -129,7 +131,7 @@ def _first_rows(feed: Feed, folder: Path, paths: list[str]) -> list[pa.Table]:
             # `take` copies, which lets go of the rest of the batch.
             tables.append(batch.table.take(pa.arange(0, min(batch.table.num_rows, _SAMPLED_ROWS // len(paths) + 1))))
     table = pa.concat_tables(tables) if tables else None
-    is_doubled = table and table.group_by(table.column_names).aggregate([]).num_rows * 2 <= table.num_rows
+    is_doubled = table and repeats(table) * 2 >= table.num_rows
     return [] if table is None or is_doubled else [table]
 
 

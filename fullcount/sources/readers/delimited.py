@@ -87,7 +87,9 @@ class _Table:
             totals=self.margins.take_totals(),
             last_row=None if last is None else WholeRow(int(records.lines[last]), records.cells(last), {}),
             whole=lambda row: records.cells(kept[row]),
-            after_blank=np.flatnonzero(is_blank[np.maximum(kept - 1, 0)]).tolist() if is_blank.any() else (),
+            after_blank=np.flatnonzero(np.diff(np.cumsum(is_blank)[kept], prepend=0)).tolist()
+            if is_blank.any()
+            else (),
             labels=self._header.labels,
             open_column=next((name for name, at in self._header.positions.items() if at == last_field), None),
             presumes_point=self._parser.presumes_point,

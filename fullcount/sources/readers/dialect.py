@@ -156,27 +156,30 @@ def find_header(block: bytes, ends: Numbers, name: str, feed: Feed, tally: Tally
             top, bottom, labels, dialect = records[found.top], records[found.bottom], found.labels, usual
             at, height = tops.start + top.line, bottom.line + bottom.height - top.line
             rows = [one.cells for one in records[found.top : found.bottom + 1]]
-    advice = "" if names.are_complete(labels) else _advice(list(lines(0, _TALLEST_HEADER)), names, feed)
+    advice = (
+        "" if names.are_complete(labels) else _advice(list(lines(0, _TALLEST_HEADER)), names.among(labels), names, feed)
+    )
     titles = {one.line + 1: one.cells for one in dialect.records(lines(0, at))}
     header = replace(names.match(labels, place(name, at + 1), tally, advice), titles=[*titles.values()], rows=rows)
     count_margin(titles, header, name, feed, tally, at + 1)
     return dialect, header, at + height
 
 
-def _advice(lines: list[str], names: Names, feed: Feed) -> str:
+def _advice(lines: list[str], found: set[str], names: Names, feed: Feed) -> str:
     """Name the setting with which the columns would be found, if there is one."""
     quote, usual = feed.quote.replace("none", ""), likeliest(lines, feed)
     spelled = {" ": "space", "\t": "tab"}
     tries = {'quote: "\'"': replace(usual, quote="'", is_padded=True), """quote: '"'""": replace(usual, quote='"')}
     for sign in _SEPARATORS + UNUSUAL_SEPARATORS:
-        tries[f"separator: {spelled.get(sign) or json.dumps(sign)}"] = Dialect(sign, quote)
+        setting = f"separator: {spelled.get(sign) or json.dumps(sign)}"
+        tries |= {setting: Dialect(sign, quote), f"""{setting}` and `quote: "'\"""": Dialect(sign, "'")}
     for line in lines[: MOST_TITLE_LINES + 1]:
         if "  " in line.strip() and any(names.are_complete(re.split(gap, line.strip())) for gap in (" +", "  +")):
             return "Its fields are lined up with spaces. Set the feed's `widths: auto`."
         for setting, dialect in tries.items():
             if dialect.separator in line and names.are_complete(dialect.cells(line.encode())):
                 return f"Set the feed's `{setting}`."
-    return advice_for_headless([record.cells for record in usual.records(lines)])
+    return advice_for_headless([record.cells for record in usual.records(lines)], found)
 
 
 def _is_padded(line: str, dialect: Dialect) -> bool:

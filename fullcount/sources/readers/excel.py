@@ -22,7 +22,7 @@ from fullcount.sources.readers.header import (
     lines_to_search,
     looks_like_data,
 )
-from fullcount.sources.readers.kinds import Profile
+from fullcount.sources.readers.kinds import Profile, filled
 from fullcount.sources.readers.layout import Block, is_merged_in, joined, likely_header
 from fullcount.sources.readers.limits import LAST_HEADER_LINE, MOST_HEADER_ROWS, MOST_TITLE_LINES
 from fullcount.sources.readers.margins import Margins
@@ -89,7 +89,9 @@ def read_excel(stream: IO[bytes], name: str, feed: Feed, tally: Tally) -> Iterat
         raise _at_limit(*full, "")
     if header is None or margins is None:
         file, texts, block = max(others, key=lambda o: len(names.among(o[2].labels)), default=(name, [], _NO_HEADER))
-        names.match(block.labels, place(file, block.top + 1), tally, advice_for_headless(texts))
+        names.match(
+            block.labels, place(file, block.top + 1), tally, advice_for_headless(texts, names.among(block.labels))
+        )
         return
     for file, texts, block in others:
         _require_unrelated(file, texts, len(names.among(block.labels)), header, shapes, feed)
@@ -160,7 +162,7 @@ def _require_unrelated(
     """`shapes` are those of the table's first rows."""
     if 2 * labels_shared > len(header.positions):
         raise _undecided(f"{file} has most of the table's columns, but not all")
-    filled = [row + [""] * (header.width - len(row)) for row in rows if any(row)][:_ROWS_TO_JUDGE_BY]
+    first = [row + [""] * (header.width - len(row)) for row in rows if any(row)][:_ROWS_TO_JUDGE_BY]
     labels = set(map(folded, header.labels)) - {""}
     if sum(folded(row[0][:200]) in labels for row in rows if row) > 1:
         return  # it explains the columns
@@ -171,9 +173,9 @@ def _require_unrelated(
         looks_like_data(row, header, feed)
         or (header.width == 1 and not any(row[1:]))
         or (len(shape := _shape(row)) > 1 and shape in shapes)
-        for row in filled
+        for row in first
     )
-    if filled and 2 * alike >= len(filled):
+    if first and 2 * alike >= len(first):
         raise _undecided(f"{file} has no header, and its rows look like more of the table")
 
 
@@ -181,6 +183,7 @@ def _batches(
     rows: Iterator[tuple[int, list[Any]]], header: Header, margins: Margins, file: str, feed: Feed, tally: Tally
 ) -> Iterator[Cells]:
     labels = {"", *(folded(label) for row in (header.labels, *header.rows) for label in row)}
+    unlabelled = sorted(set(range(len(header.labels))).difference(filled(header.labels), header.positions.values()))
     while batch := list(islice(rows, _BATCH_CELLS // len(header.labels))):
         kept: list[list[Any]] = []
         lines: list[int] = []
@@ -212,6 +215,9 @@ def _batches(
                 if kind in kinds
             ]
             columns[name] = _array(values, kinds, feed.columns[name])
+        for at in unlabelled:
+            if any(row[at] is not None for row in kept) and f"column_{at + 1}" not in tally.ignored_columns:
+                tally.ignored_columns.append(f"column_{at + 1}")
         last = WholeRow(lines[-1], _texts(kept[-1]), {}) if kept else None
         yield Cells(
             pa.table(columns),

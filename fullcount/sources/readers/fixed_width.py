@@ -26,10 +26,17 @@ def separated(blocks: Blocks, widths: Literal["auto"] | Sequence[int], tally: Ta
     for block, _ in chain([first], blocks):
         lines = _lines(block)
         rows = [divide(line) for line in lines]
-        if tally.is_open_ended and not rows[-1][-1]:  # it cannot be told from a line that was cut
-            rows[-1] = SEPARATOR.join(rows[-1]).rstrip(SEPARATOR).split(SEPARATOR)
+        if tally.is_open_ended and _may_be_cut(lines, rows):
+            rows[-1] = [lines[-1].strip()]  # with too few fields and no line end, it is damage
         block = "".join(SEPARATOR.join(row) + "\n" for row in rows).encode()
         yield block, line_ends(block)
+
+
+def _may_be_cut(lines: list[str], rows: list[list[str]]) -> bool:
+    """Say whether the last line ends before all the rows above it do."""
+    above = [(len(line), row[-1]) for line, row in zip(lines[-20:-1], rows[-20:-1], strict=True) if any(row[1:])]
+    is_shorter = len({length for length, _ in above}) == 1 and len(lines[-1]) < above[0][0]
+    return is_shorter or (not rows[-1][-1] and all(last for _, last in above))
 
 
 def _lines(block: bytes) -> list[str]:

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import ClassVar
 
 import numpy as np
@@ -23,6 +24,7 @@ from fullcount.sources.readers.values import typed_rows
 from fullcount.wording import listed, quoted
 
 _LONGEST_LABEL = 1000
+_MOST_BLOCKS = 60  # of rows that are tried as the header
 GAP = r"""[\s,;|"'\x1f]"""
 _RENAMED = "If a column was renamed, add the new name to its `aliases`; if it may be absent, set `required: false`."
 
@@ -88,6 +90,7 @@ class Names:
     def __init__(self, feed: Feed) -> None:
         self._columns, self._fewest = feed.columns, feed.min_columns
         self._owners = Owners(feed.columns)
+        self._are_words = not any(re.match(r"\d|column\d|$", key) for key in self._owners.folded)
         self._of_each = lru_cache(maxsize=256)(self._match_each)
         self.required = {name for name, column in feed.columns.items() if column.required}
 
@@ -107,6 +110,8 @@ class Names:
         return self._owners.of(label) if len(label) < _LONGEST_LABEL else None
 
     def among(self, labels: Row) -> set[str]:
+        if self._are_words and not any(self.of(label) for label in labels if label and not label[0].isdigit()):
+            return set()  # spares rows of figures the closer look
         return set(filter(None, self._of_each(tuple(labels)))) if any(labels) else set()
 
     def are_complete(self, labels: Row) -> bool:
@@ -137,15 +142,22 @@ class Names:
         """Return the rows that, joined, name more columns than the best single row does."""
         best, most, found = None, self.score(single), self.among(single)
         lacking = "\n".join(["", *(key for key, name in self._owners.folded.items() if name not in found)])
-        for top in tops[: max(len(rows) - tops.start, 0)]:
-            if any(f"\n{start}" in lacking for cell in rows[top] if (start := folded(cell[:_LONGEST_LABEL]))):
-                for bottom in range(top + 1, min(top + 2 * MOST_HEADER_ROWS, len(rows))):
-                    if not any(folded(cell[:_LONGEST_LABEL]) in lacking for cell in rows[bottom] if cell.strip()):
-                        continue
-                    if (score := self.score(labels := joined(rows, top, bottom, merges))) > most:
-                        best, most = Block(top, bottom, labels), score
-                        if score[1] == len(filled(labels)):
-                            return best
+
+        def has_piece(row: Row, before: str) -> bool:
+            return any(before + piece in lacking for cell in row if (piece := folded(cell[:_LONGEST_LABEL])))
+
+        blocks = (
+            (top, bottom)
+            for top in tops[: max(len(rows) - tops.start, 0)]
+            if has_piece([cell for cell in rows[top] if not (self._are_words and cell[:1].isdigit())], "\n")
+            for bottom in range(top + 1, min(top + 2 * MOST_HEADER_ROWS, len(rows)))
+            if has_piece(rows[bottom], "")
+        )
+        for top, bottom in islice(blocks, _MOST_BLOCKS):
+            if (score := self.score(labels := joined(rows, top, bottom, merges))) > most:
+                best, most = Block(top, bottom, labels), score
+                if score[1] == len(filled(labels)):
+                    break
         return best
 
     def unlabelled(self, width: int) -> list[str]:
@@ -193,12 +205,13 @@ class Names:
         return names
 
 
-def advice_for_headless(rows: Sequence[Row]) -> str:
-    """Return what to do if the rows start with data, and nothing otherwise."""
-    block = likely_header(rows)
-    if not (block and block.is_doubtful):
-        return ""
-    return "That line looks like data. If there is no header, set `header_line: 0`, and declare the columns in order."
+def advice_for_headless(rows: Sequence[Row], found: Collection[str]) -> str:
+    """Return what to do if the rows may have no header. `found` are the columns that the likeliest one names."""
+    block = likely_header(rows) if len(found) < 2 else None
+    advice = "If there is no header, set `header_line: 0`, and declare the columns in order"
+    if block and block.is_doubtful:
+        return f"That line looks like data. {advice}."
+    return "" if found else f"{advice}; otherwise declare them by these labels."
 
 
 def count_margin(titles: Mapping[int, Row], header: Header, file: str, feed: Feed, tally: Tally, line: int) -> None:

@@ -25,14 +25,17 @@ def tables_in(value: Any, path: str = "", parent: Any = None) -> Iterator[tuple[
         members = value.items() if isinstance(value, dict) else enumerate(value[:_DEEPEST]) if is_mixed else ()
         for key, member in members:
             if isinstance(member, list | dict) and (rows is None or len(value) <= _MOST_FIELDS):
-                yield from tables_in(member, f"{path}.{key}" if path else str(key), value)
+                step = "*" if len(value) == 1 and isinstance(key, str) and key[:1].isdigit() else str(key)  # a date
+                yield from tables_in(member, f"{path}.{step}" if path else step, value)
 
 
 def value_at(document: Any, path: str) -> tuple[Any, Any]:
-    """Return the value, or None, and what holds it. A key may have dots of its own."""
+    """Return the value, or None, and what holds it. A key may have dots of its own, and * is an only key."""
     if path == ROOT:
         return document, None
     members = document if isinstance(document, dict) else dict(enumerate(document if type(document) is list else ()))
+    if path.partition(".")[0] == "*" and len(members) == 1:
+        members = dict(zip("*", members.values(), strict=True))
     for key, member in members.items():
         if path == str(key):
             return member, document

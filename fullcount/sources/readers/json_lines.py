@@ -99,8 +99,9 @@ def _path_of_rows(pages: list[Any], name: str, feed: Feed) -> str | None:
     if len(best) > 1 and scores[best[0]][0]:
         advice = "Set the feed's `rows_at` to the one to read."
         raise Ambiguous(f"{name} has such rows at {listed([*map(quoted, best)])}. {advice}", "rows_at")
-    empty = [path for path, rows in tables.items() if not rows and not own[0]]
-    return next(iter(best if best and (scores[best[0]][0] or not empty) else empty), None)
+    if not max([own, *scores.values()])[0] and (empty := [path for path, rows in tables.items() if not rows]):
+        raise BadInput(f"{name} has no rows with the declared columns. If they belong at {empty[0]}, set `rows_at`.")
+    return next(iter(best), None)
 
 
 def _has_empty_row(table: pa.Table) -> bool:

@@ -40,7 +40,7 @@ def form_of(blocks: Blocks) -> tuple[Literal["lines", "array", "documents"], Blo
     if re.match(rb"\s*\[", start):
         return "documents" if re.match(rb"\s*\[\s*\[", start) else "array", blocks
     lines = [line[0] for line in islice(re.finditer(rb"(?m)^.*\S.*$", start), 5)]
-    if len(lines) == len(head) == 1:
+    if len(lines) == len(head) == 1 or lines[0].rstrip().endswith((b"[", b"{")):
         return "documents", blocks
     has_records = any(line.startswith(b"{") and isinstance(parse(line.decode()), dict) for line in lines)
     return "lines" if has_records or not re.match(rb"\s*\{", start) else "documents", blocks

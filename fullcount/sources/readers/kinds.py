@@ -83,10 +83,16 @@ def words_in(row: Row) -> str:
     return " ".join(cell.strip() for cell in row if kind_of(cell) is Kind.WORD)
 
 
+def numbers_columns(row: Row) -> bool:
+    """Say whether a row is 1, 2, 3 or (1), (2), (3), as forms have below their labels."""
+    return len(row) > 2 and all(cell.strip("() ") == str(number) for number, cell in enumerate(row, 1))
+
+
 def is_prose(row: Row) -> bool:
     """Say whether a row is one cell, or a sentence that its commas have divided."""
-    cells = [cell for cell in row if cell.strip()]
-    return bool(cells) and (cells[0].startswith("# ") or all(cell.startswith(" ") for cell in cells[1:]))
+    cells = filter(str.strip, row)
+    first = next(cells, "")
+    return bool(first) and (first.startswith("# ") or all(cell.startswith(" ") for cell in cells))
 
 
 class Profile:

@@ -2,15 +2,26 @@
 
 import re
 from collections.abc import Container, Sequence
-from itertools import groupby, pairwise, takewhile
+from itertools import groupby, pairwise, takewhile, tee
 from typing import NamedTuple
 
 from fullcount.project.columns import folded
-from fullcount.sources.readers.kinds import FIGURES, Kind, Profile, Row, cell_at, filled, has_figure, is_prose, kind_of
+from fullcount.sources.readers.kinds import (
+    FIGURES,
+    Kind,
+    Profile,
+    Row,
+    cell_at,
+    filled,
+    has_figure,
+    is_prose,
+    kind_of,
+    numbers_columns,
+)
 from fullcount.sources.readers.limits import MOST_HEADER_ROWS, MOST_TITLE_LINES
 
 _UNIT = re.compile(
-    r"(?i)[(\[].*[)\]]|\S{0,4}[°%µ/]\S{0,4}|deg\w*|utc|[kmcμ]?[mgswlj]|[km]wh?|hpa|pp[mb]|eur|usd|gbp|[#$€£-]"
+    r"(?i)[(\[].*[)\]]|\S{0,4}[°%µ/]\S{0,4}|deg\w*|utc|[kmcμ]?[mgswlj]|[km]wh?|hpa|pp[mb]|eur|usd|gbp|[$€£]|#\S*|:?[-=]+:?"
 )
 _YEARS = range(1900, 2100)
 _JUDGED_ROWS = 40
@@ -83,6 +94,8 @@ def counts_up(row: Row, profile: Profile) -> bool:
 
 def continues(labels: Row, row: Row, profile: Profile, is_recurring: bool = False) -> bool:
     """Say whether a row below the labels is more of the header. One sign is not enough, as data has odd rows too."""
+    if numbers_columns(row) and profile.used - profile.figures.keys():
+        return True
     names = [folded(cell_at(labels, at)[:1000]) for at in range(max(len(labels), len(row)))]
     fills_gap = any(
         not names[at] or names[at] in names[at - 1 : at] + names[at + 1 : at + 2]
@@ -106,7 +119,7 @@ def likely_header(
 
     `recurring` are rows that another file has too, and `top` is the header's first row, if that is declared.
     """
-    used = [at for at, row in enumerate(rows) if at >= (top or 0) and any(row) and filled(row) and row[0][:4] != "sep="]
+    used = [at for at, row in enumerate(rows) if at >= (top or 0) and "".join(row).strip() and row[0][:4] != "sep="]
     if not used:
         return None
     profile = _profile_of([rows[at] for at in used])
@@ -123,7 +136,7 @@ def likely_header(
     if top is not None:
         return Block(used[0], bottom := last_from(used[0]), joined(rows, used[0], bottom, merges))
     tops = (at for at in used if at <= MOST_TITLE_LINES)
-    wide = [at for at in tops if len(profile.used) == 1 or not _is_title(rows[at], profile)]
+    wide, again = tee(at for at in tops if len(profile.used) == 1 or not _is_title(rows[at], profile))
     for start in wide:
         if _may_be_labels(rows[start], profile):
             after = used.index(last_from(start)) + 1
@@ -133,7 +146,7 @@ def likely_header(
             )
             if not rival:
                 return block._replace(is_doubtful=rival is False or _looks_like_its_cells(rows, block, below, profile))
-    first = next((at for at in wide if _labels_most(rows[at], profile)), used[0])
+    first = next((at for at in again if _labels_most(rows[at], profile)), used[0])
     # A word that leads figures may be a row's name, where other rows have dates.
     is_led = bool(profile.fits(rows[first])) and profile.first in profile.figures
     return Block(first, first, list(rows[first]), is_doubtful=len(profile.clashes(rows[first])) <= is_led)
@@ -154,6 +167,8 @@ def table_among(titles: Sequence[Row]) -> int | None:
 
 def _profile_of(rows: list[Row]) -> Profile:
     """Go by the later rows, without the notes that may end them."""
+    again = [row for row in rows[:MOST_HEADER_ROWS] if not has_figure(row) and rows.count(row) > 1]
+    rows = [row for row in rows if row not in again] or rows  # the header of each page
     wide = [row for row in rows if not is_prose(row) or has_figure(row[:1])]
     rows = wide if len(wide) > 1 or (wide and not has_figure(wide[0]) and wide[0] in (rows[0], rows[-1])) else rows
     with_figures = [at for at, row in enumerate(rows) if has_figure(row)]
@@ -228,7 +243,8 @@ def _fewest_rows(rows: Sequence[Row], above: list[int], profile: Profile, merges
     """Take the last of these rows, and as many above it as it needs to give each column a label of its own."""
     bottom = above[-1]
     upper = rows[above[-2]] if len(above) > 1 else []
-    is_whole = len({folded(cell[:1000]) for cell in upper if cell.strip()}) == len(upper) == len(rows[bottom]) > 1
+    names = {folded(cell[:1000]) for cell in upper if cell.strip()}
+    is_whole = len(names) == len(filled(upper)) > 1 and profile.used.union(filled(rows[bottom])) <= set(filled(upper))
     is_whole = is_whole and above[-2] == bottom - 1 and not has_figure(upper)
     if is_whole and _are_units(rows[bottom]) and not _are_units(upper):
         return Block(bottom - 1, bottom - 1, list(upper), has_units_row=True)
@@ -255,7 +271,7 @@ def _heads(row: Row, labels: Row, profile: Profile) -> bool:
 
 def _are_units(row: Row) -> bool:
     units = sum(bool(_UNIT.fullmatch(cell.strip())) for cell in row if cell.strip().lower() != "n/a")
-    return units > 0 and 3 * (units + len(row) - len(filled(row))) > len(row) > 1
+    return numbers_columns(row) or (units > 0 and 3 * (units + len(row) - len(filled(row))) > len(row) > 1)
 
 
 def _are_codes(upper: Row, row: Row) -> bool:

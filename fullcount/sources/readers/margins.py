@@ -7,7 +7,7 @@ from fullcount.errors import BadInput, DamagedInput
 from fullcount.project.columns import NUMBER_TYPES, folded
 from fullcount.project.feed import Feed
 from fullcount.sources.readers.header import GAP, Header, Names, literal, looks_like_data
-from fullcount.sources.readers.kinds import has_figure, words_in
+from fullcount.sources.readers.kinds import has_figure, numbers_columns, words_in
 from fullcount.sources.readers.rows import Ambiguous, Tally, WholeRow, place
 from fullcount.wording import quoted
 
@@ -108,7 +108,8 @@ class Margins:
             self._is_past_table = True
             return "other table"
         if self._awaits_units:
-            if has_figure(cells) and self._is_full(cells) and looks_like_data(cells, self._header, self._feed):
+            is_full = has_figure(cells) and self._is_full(cells) and not numbers_columns(cells)
+            if is_full and looks_like_data(cells, self._header, self._feed):
                 raise Ambiguous(
                     f"{place(self._file, line)} should give units, and looks like a row of the table. "
                     "If only some files have such a line, list it under `skip_rows`, and remove `units_row`."

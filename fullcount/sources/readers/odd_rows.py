@@ -12,7 +12,18 @@ import pyarrow as pa
 from fullcount.project.columns import ColumnType, folded
 from fullcount.project.feed import Feed
 from fullcount.sources.readers.arrays import as_mask, in_one_piece, matching
-from fullcount.sources.readers.kinds import FIGURES, Kind, Profile, Row, cell_at, filled, has_digit, has_figure, kind_of
+from fullcount.sources.readers.kinds import (
+    FIGURES,
+    Kind,
+    Profile,
+    Row,
+    cell_at,
+    filled,
+    has_digit,
+    has_figure,
+    kind_of,
+    numbers_columns,
+)
 from fullcount.sources.readers.layout import continues, counts_up, joined
 from fullcount.sources.readers.margins import bare_label
 from fullcount.sources.readers.rows import Ambiguous, Cells, Rows, WholeRow, place
@@ -122,7 +133,8 @@ def _has_fault(rows: Rows, at: int) -> bool:
 def _with_edge_checked(cells: Cells, rows: Rows, at: int) -> Rows:
     assert cells.whole
     lead = kind_of(cell_at(row := cells.whole(at), 0))
-    if lead in FIGURES or (lead is Kind.WORD and has_figure(row) and _looks(row) == _looks(cells.whole(abs(at - 1)))):
+    is_like_next = lead is Kind.WORD and has_figure(row) and _looks(row) == _looks(cells.whole(abs(at - 1)))
+    if is_like_next or (lead in FIGURES and not numbers_columns(row)):
         return rows
     profile = Profile([*_whole(cells, at - _NEIGHBOURS, at), *_whole(cells, at + 1, at + 1 + _NEIGHBOURS)])
     is_labels, odd = not at and continues(cells.labels, row, profile), oddity(row, profile)

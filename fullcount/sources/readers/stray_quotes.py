@@ -38,7 +38,8 @@ def escape_hint(records: Records, record: int) -> str:
 def require_one_line(records: Records, broken: Numbers, name: str) -> None:
     """A broken record of several lines may be several rows, so it cannot be set aside as one."""
     if len(records.breaks) and len(tall := np.intersect1d(broken, records.holding(records.breaks))):
-        raise _swallowed(records, int(tall[0]), name, "and the fields do not fit the header. Ask for the file again.")
+        advice = f"Ask for the file again{escape_hint(records, int(tall[0]))}."
+        raise _swallowed(records, int(tall[0]), name, f"and the fields do not fit the header. {advice}")
 
 
 def require_no_swallowed_rows(records: Records, header: Header, name: str, feed: Feed) -> None:

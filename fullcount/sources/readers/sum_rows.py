@@ -20,7 +20,9 @@ TOTAL_LABEL = re.compile(
     r"|(zwischen)?summe|(ins)?gesamt(summe|ergebnis)?|ergebnis|razem|celkem|yhteensä|toplam|итого|всего"
     r"|合計|合计|总计|總計|小計|小计|합계|소계"
 )
-_PART_OF_A_LABEL = (b"tota", b"sum", b"gesamt")  # the other languages have letters beyond ASCII
+_PART_OF_A_LABEL = (b"tota", b"sum", b"gesamt")  # spares plain English text the search
+_SUBTOTAL = re.compile(r"(sub|sous)totaa?l[se]?|zwischensumme|小計|小计|소계")
+_ALL = re.compile(r"(all|overall)\b", re.IGNORECASE)
 _MEAN_LABEL = re.compile(r"average|mean|avg|durchschnitt|mittelwert|moyenne|promedio")
 _MOST_WORDS = 8
 _FEWEST_ADDED = 4  # among fewer numbers, the last is often their sum by chance
@@ -34,9 +36,9 @@ def label_for(row: Row) -> str | None:
         return text.rstrip("*†")
     words = text.split() if len(text.split()) <= _MOST_WORDS else []
     at = next((at for at, word in enumerate(words) if TOTAL_LABEL.fullmatch(bare_label(word))), None)
-    return (
-        None if at is None else " ".join(["*"] * (at > 0) + [words[at].rstrip(":.*†")] + ["*"] * (at < len(words) - 1))
-    )
+    if at is None:
+        return None
+    return f"{'* ' if at else ''}{words[at].rstrip(':.*†')}{' *' if at < len(words) - 1 else ''}"
 
 
 def require_no_last_total(row: WholeRow, rows: Rows, is_whole: bool) -> None:
@@ -45,7 +47,7 @@ def require_no_last_total(row: WholeRow, rows: Rows, is_whole: bool) -> None:
     words, last = words_in(row.cells), rows.table.num_rows - 1
     label = label_for([words])
     is_called_so = bool(TOTAL_LABEL.fullmatch(bare_label(first))) and any(map(has_digit, others))
-    is_named = bool(label) or bare_label([*first.split(), ""][0]) in ("all", "overall")
+    is_named = bool(label) or bool(_ALL.match(first))
     has_gap = last > 0 and any(kind_of(cell) is Kind.EMPTY for cell in row.cells)
     is_odd = has_gap and any(column.null_count == 1 and not column[last].is_valid for column in rows.table.columns)
     is_sum = False
@@ -70,18 +72,21 @@ def require_no_subtotals(cells: Cells, rows: Rows) -> None:
     for name, values in texts:
         called = _called_totals(values) if is_called else ()
         found = {at: label for at in called if (label := label_for(cells.whole(at)))}
-        marks = [*found]
-        if marks and marks[0] < count - 1 and _add_up(rows, marks, 1) and not _is_category(values, marks, cells):
+        if name == texts[0][0] and _ALL.match(values[0].as_py() or "") and not found:
+            found = {0: words_in(cells.whole(0))}
+        marks = [] if [*found] == [count - 1] else [*found]  # the last row has a check of its own
+        is_proven = bool(marks) and _add_up(rows, marks, are_labelled=True) and not _is_category(values, marks, cells)
+        if is_proven or any(_SUBTOTAL.fullmatch(bare_label(found[at])) for at in marks):
             answer = TotalRow(label=tuple(dict.fromkeys(found.values())))
             advice = f"set `total_row: [{', '.join(map(repr, answer.labels[:3]))}]`"
-        elif (marks := _empty_among(values)) and _add_up(rows, marks, 2):
+        elif is_proven := bool(marks := _empty_among(values)) and _add_up(rows, marks, are_labelled=False):
             answer, advice = TotalRow(without=name), f"set `total_row: {{without: {name}}}`"
         else:
             continue
         row, line = cells.whole(marks[0]), int(rows.lines[marks[0]])
         first = words_in(row) or row[filled(row)[0]]
         raise _doubt(
-            rows.file, line, first, "a total of other rows", advice, "total_row", answer, True, "keep_odd_rows"
+            rows.file, line, first, "a total of other rows", advice, "total_row", answer, is_proven, "keep_odd_rows"
         )
 
 
@@ -104,16 +109,16 @@ def _empty_among(values: pa.Array) -> list[int]:
     return marks if 3 * sum(b == a + 1 for a, b in pairwise(marks)) <= len(marks) else []
 
 
-def _add_up(rows: Rows, marks: list[int], fewest: int) -> bool:
-    """Say whether so many of the marked rows, and half of the first few, are sums of the rows before or after them."""
+def _add_up(rows: Rows, marks: list[int], *, are_labelled: bool) -> bool:
+    """Say whether enough of the first marked rows are sums of the rows before them, or of those after them."""
     bounds = [-1, *marks[:6], marks[6] if len(marks) > 6 else rows.table.num_rows]
     numbers = _numbers(rows.table.slice(0, bounds[-1]))
     spans = list(zip(bounds, bounds[1:], bounds[2:], strict=False))
-    if fewest > 1:  # with no label to go by, small counts would add up by chance
+    if not are_labelled:  # with no label to go by, small counts would add up by chance
         numbers = [column for column in numbers if np.abs(column[marks[:2]]).min() >= 10]
     before = sum(_is_sum(numbers, at, start + 1, at, 2) for start, at, _ in spans)
     after = sum(_is_sum(numbers, at, at + 1, end, 2) for _, at, end in spans)
-    return max(before, after) >= max(fewest, len(spans) / (2 if fewest > 1 else 3))
+    return max(before, after) >= (max(1, len(spans) / 3) if are_labelled else max(2, len(spans) / 2))
 
 
 def _is_category(values: pa.Array, marks: list[int], cells: Cells) -> bool:
@@ -122,7 +127,7 @@ def _is_category(values: pa.Array, marks: list[int], cells: Cells) -> bool:
     step = marks[1] - marks[0] if len(marks) > 1 else 0
     label, groups = bare_label(values[marks[0]].as_py()), values[: 2 * step].to_pylist()
     is_full = len(filled(cells.whole(marks[0]))) >= len(filled(cells.whole(marks[0] + 1)))
-    is_plain = TOTAL_LABEL.fullmatch(label) and not re.match("sub|sous|zwischen", label)
+    is_plain = TOTAL_LABEL.fullmatch(label) and not _SUBTOTAL.fullmatch(label)
     return bool(is_plain and step and is_full) and groups[:step] == groups[step:]
 
 
