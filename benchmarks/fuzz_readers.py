@@ -40,6 +40,9 @@ FEEDS = [
         {"decimal_mark": ",", "date_order": "year_first", "trim": True, "columns": COLUMNS | FORMATTED},
         {"total_row": "Total", "footnotes": "Note", "date_order": "day_first"},
         {"trailer": "END*{rows}", "quote": "none", "units_row": True, "encoding": "cp1252", "header_line": 1},
+        {"escape": "backslash", "total_row": ["* total", ""], "skip_rows": "x", "table_until": "Note"},
+        {"widths": "auto", "table_from": "t", "total_row": {"without": "t", "required": False}},
+        {"widths": [2, 3, 4], "header_line": 0, "rows_at": "a.*", "count_at": "n"},
     )
 ]
 ROWS = [list(TYPES), ["a", 1, 1.5, 2.25, True, date(2025, 3, 5), "2025-03-05 14:30"], ["#N/A", "=1", "1,5"]]
@@ -73,6 +76,7 @@ def seeds() -> list[bytes]:
     local = "Title\nt; i; f; m; d; s\né; (1 234); 1.234,5; 1e2; 13.04.25; 5 Mar 2025 2:30:00.5 PM +01:00\n".encode()
     ended = b"t\ti\tf\td\ts\n\tkg\t\t\t\na\t1\t$2\t45721\t1741176000\nTotal\t1\t\t\t\nNote: x\nEND 1"
     records = b'{"t": "a", "i": 1, "f": 1.5, "b": true}\n{"t": [1, {}], "d": "1/2/2025", "m": 1e2}\n'
+    document, lined_up = b'{"n": 1, "a": {"b": [{"t": {"u": 1}}]}}', b"t     i    f\n---  --  ---\na b   1  1.5\n"
     stored, old, book = io.BytesIO(), io.BytesIO(), xlwt.Workbook()
     pq.write_table(pa.table({name: [value] for name, value in zip(*ROWS[:2], strict=True)}), stored)
     sheet = book.add_sheet("a")
@@ -81,7 +85,7 @@ def seeds() -> list[bytes]:
             sheet.write(line, at, value)
     book.save(old)
     packed = [gzip.compress(plain), zipped({"a.csv": plain}), stored.getvalue(), old.getvalue(), PARTS[SHEET]]
-    return [plain, local, ended, records, b'[{"t": "a"},\n{"t": 2}]', *packed]
+    return [plain, local, ended, records, b'[{"t": "a"},\n{"t": 2}]', document, lined_up, *packed]
 
 
 def check(data: bytes) -> None:
@@ -108,7 +112,7 @@ if __name__ == "__main__":
     corpus = Path(sys.argv[1])
     corpus.mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(seeds()):
-        for choice in (0, 5, 10, 15):
+        for choice in range(0, 16, 2):
             (corpus / f"seed-{number}-{choice}").write_bytes(bytes([choice]) + seed)
     atheris.Setup(sys.argv, check)
     atheris.Fuzz()

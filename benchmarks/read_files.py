@@ -48,6 +48,11 @@ def cases(table: pd.DataFrame) -> Iterator[Case]:
     yield "ragged", lambda path: path.write_text(text.replace("Alder,", "")), {}
     yield "gzip", lambda path: path.write_bytes(gzip.compress(text.encode(), 1)), {}
     yield "json", partial(table.astype({"day": str, "at": str}).to_json, orient="records", lines=True), {}
+    records = table.astype({"day": str, "at": str}).to_json(orient="records")
+    yield "json-document", lambda path: path.write_text(f'{{"rows": {records}}}'), {}
+    yield "escaped", csv(table.assign(name='A "B", C'), doublequote=False, escapechar="\\"), {"escape": "backslash"}
+    lined_up = table[: len(table) // 10].astype({"qty": float})
+    yield "widths-tenth", partial(lined_up.to_string, index=False), {"widths": "auto"}
     yield "parquet", table.to_parquet, {}
     yield "xlsx-tenth", partial(table[: len(table) // 10].to_excel, index=False, engine="openpyxl"), {}
     wide = pd.DataFrame({f"c{at}": few["price"] for at in range(500)})
