@@ -31,3 +31,10 @@ def as_declared(labels: Sequence[str], declared: Tabular) -> list[str]:
         if name not in spelled and label not in names:
             spelled[position] = name
     return spelled
+
+
+def labels_by_name(labels: Sequence[str], columns: Mapping[str, Column]) -> dict[str, str]:
+    """Return the label that each declared column has among these: its own name, for choice."""
+    owners = Owners(columns)
+    found = {name: label for label in reversed(labels) if (name := owners.of(label))}
+    return found | {label: label for label in labels if label in columns}

@@ -56,7 +56,7 @@ def footer_of(file: Path, sample: Sample, reading: Reading) -> Footer:
     trailer = _trailer(texts[-1], rows) if texts else None
     is_single = [sum(bool(cell.strip()) for cell in row) == 1 < len(sample.labels) for row in notes]
     needed = [text for at, text in enumerate(texts) if at in (0, len(texts) - 1 if trailer else 0) or not is_single[at]]
-    is_sure = bool(notes) and bool(total or _is_marked(notes[0], sample) or len(texts[0].split()) > 4)
+    is_sure = bool(notes) and bool(total or _is_surely_a_note(notes[0], sample, is_apart=not filled[start]))
     data = [row for row, cells in zip(last[: start - bool(total)], filled, strict=False) if cells]
     return Footer(total, needed, trailer, is_sure, data[-1] if data else ())
 
@@ -122,6 +122,15 @@ def _is_total(filled: list[str], sample: Sample) -> bool:
 
 def _opens_notes(row: Row, sample: Sample) -> bool:
     return (not any(map(str.strip, row)) and len(sample.labels) > 1) or _is_marked(row, sample)
+
+
+def _is_surely_a_note(row: Row, sample: Sample, *, is_apart: bool) -> bool:
+    """Directly below the rows, a sign or a colon may as well be part of a name."""
+    text = " ".join(row).strip()
+    if is_apart:
+        return _is_marked(row, sample) or len(text.split()) > 4
+    is_sentence = len(sample.labels) > 1 and len(text.split()) > 4 and text.endswith(".")
+    return is_sentence or bool(FOOTNOTE.match(text) or sample.profile.clashes(row) or _SURE_TRAILER.match(text))
 
 
 def _is_marked(row: Row, sample: Sample) -> bool:

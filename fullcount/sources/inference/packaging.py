@@ -63,16 +63,17 @@ def _has_many_members(file: Path) -> bool:
 
 def _have_no_header(files: Sequence[Path], reading: Reading) -> bool:
     """Labels would be the same in each file, and one file alone cannot show that."""
-    firsts = set()
+    firsts, seconds = set(), set()
     for file in files:
         try:
             sample_of(file, reading)
         except (BadInput, OSError) as error:
-            is_data = isinstance(error, Ambiguous) and error.setting == "header_line"
+            is_data = isinstance(error, Ambiguous) and (error.setting, error.answer) == ("header_line", 1)
             bare = sample_or_none(file, reading.but(header_line=0)) if is_data else None
             if bare and bare.rows and len(bare.table.rows[0]) == len(bare.table.rows[len(bare.table.rows) // 2]):
                 firsts.add(bare.rows[0])
-    return len(firsts) == len(files) > 1
+                seconds.add(bare.rows[:2][-1])  # the first may be a title with a date in it
+    return len(firsts) == len(files) > 1 and len(seconds) > 1
 
 
 def _members(file: Path, feed: str) -> tuple[str, ...]:

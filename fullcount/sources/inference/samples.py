@@ -139,7 +139,9 @@ def sample_of(file: Path, reading: Reading, records: int = 1000, precedent: Prec
         advice = f"Give `--set header_line=0` if there are no labels, or else their line, such as {main.header_line}."
         if len(main.labels) == 1 or reading.widths:
             advice += " If fields have fixed widths and no gaps, also give these, as in `--set widths=[12,6,7]`."
-        raise Ambiguous(f"{where} may be data, with no row of labels above it. {advice}", "header_line")
+        raise Ambiguous(
+            f"{where} may be data, with no row of labels above it. {advice}", "header_line", main.header_line
+        )
     if main.separator and reading.quote == '"' and (label := next(filter(_STRAY_QUOTE.fullmatch, main.labels), None)):
         raise BadInput(f"{where}: the label {quoted(label)} has a stray quote. Ask for the file again.")
     return Sample(main.table, main.header, [one for one in samples if one is not main and one.table.sheet])

@@ -70,7 +70,11 @@ def outline(folder: Path, path: str, reading: Reading, precedent: Precedent) -> 
         footer,
         [one.table.sheet for one in (sample, *alike) if one.table.sheet],
         {str(one.table.sheet): one.keys if one.is_table else frozenset() for one in others},
-        [row[filled(row)[0]].strip() for row in edges if filled(row) and oddity(row, sample.profile)],
+        [
+            row[filled(row)[0]].strip()
+            for row in edges
+            if filled(row) and oddity(row, sample.profile, is_first=row is edges[0])
+        ],
     )
 
 

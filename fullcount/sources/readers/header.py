@@ -217,21 +217,20 @@ def advice_for_headless(rows: Sequence[Row], found: Collection[str]) -> str:
 def count_margin(titles: Mapping[int, Row], header: Header, file: str, feed: Feed, tally: Tally, line: int) -> None:
     """Account for the header's further rows, and for the lines above it, which may hold neither data nor a table."""
     if titles and not (feed.header_line or feed.table_from):
-        rows = [*titles.values()]
-        # The rows of a table are never titles, while a pair like "Year,2024" may well be one.
+        rows, labels = [*titles.values()], " ".join((header.rows or [header.labels])[0]).strip()[:200]
         if (at := table_among(rows)) is not None:
             raise Ambiguous(
                 f"{place(file, [*titles][at])} starts another table, above the header on line {line:,}. Ask for one "
                 "table in each file; or, to read only the lower, set `header_line` or `table_from`.",
                 "table_from",
-                " ".join((header.rows or [header.labels])[0]).strip()[:200],
+                labels,
             )
+        # One such line may be a record that heads the file, and a few pairs like "Year,2024" may stand apart.
         if odd := [number for number, row in titles.items() if looks_like_data(row, header, feed)]:
             raise Ambiguous(
                 f"{place(file, odd[0])} is above the header, and looks like a row of the table. "
                 "If it is a title, set `header_line`; otherwise ask for the file again.",
-                "header_line",
-                line,
+                *(("header_line", line) if len(odd) == 1 else ("table_from", labels)),
                 is_proven=len(odd) <= 3 and header.width == 2 and not filled(rows[-1]),
             )
     for number, row in titles.items():

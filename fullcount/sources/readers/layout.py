@@ -13,6 +13,7 @@ from fullcount.sources.readers.kinds import (
     Row,
     cell_at,
     filled,
+    has_digit,
     has_figure,
     is_prose,
     kind_of,
@@ -94,8 +95,9 @@ def counts_up(row: Row, profile: Profile) -> bool:
 
 def continues(labels: Row, row: Row, profile: Profile, is_recurring: bool = False) -> bool:
     """Say whether a row below the labels is more of the header. One sign is not enough, as data has odd rows too."""
-    if numbers_columns(row) and profile.used - profile.figures.keys():
-        return True
+    if numbers_columns(row):  # 1, 2, 3 may as well be data, unless it stands above much that is no number
+        has_names = any(len(cells) > 2 and not has_digit("".join(cells)) for cells in profile.columns.values())
+        return row[0].strip() == "(1)" or (len(row) > 3 and has_names)
     names = [folded(cell_at(labels, at)[:1000]) for at in range(max(len(labels), len(row)))]
     fills_gap = any(
         not names[at] or names[at] in names[at - 1 : at] + names[at + 1 : at + 2]
@@ -106,10 +108,10 @@ def continues(labels: Row, row: Row, profile: Profile, is_recurring: bool = Fals
         return fills_gap and counts_up(row, profile)
     clashes = profile.clashes(row)
     signs = fills_gap + profile.lacks_lead(row)
-    if not clashes or not (signs or 2 * len(clashes) > len(profile.figures)):
-        return not has_figure(row) and profile.lacks_lead(row) and (fills_gap or _are_units(row))
     words = len({row[at].strip() for at in clashes})
-    return signs + words + (is_recurring or _are_units(row) or _are_codes(labels, row)) >= 2
+    if not clashes or not (fills_gap or (signs and words > 1) or 2 * len(clashes) > len(profile.figures)):
+        return not has_figure(row) and profile.lacks_lead(row) and (fills_gap or _are_units(row))
+    return signs + words + ((is_recurring and words == len(clashes)) or _are_units(row) or _are_codes(labels, row)) >= 2
 
 
 def likely_header(
@@ -147,6 +149,13 @@ def likely_header(
             if not rival:
                 return block._replace(is_doubtful=rival is False or _looks_like_its_cells(rows, block, below, profile))
     first = next((at for at in again if _labels_most(rows[at], profile)), used[0])
+    if (
+        first
+        and rows[first - 1][:1]
+        and rows[first - 1][0].startswith("# ")
+        and len(rows[first - 1]) == len(rows[first])
+    ):
+        first -= 1  # the labels are written as a comment
     # A word that leads figures may be a row's name, where other rows have dates.
     is_led = bool(profile.fits(rows[first])) and profile.first in profile.figures
     return Block(first, first, list(rows[first]), is_doubtful=len(profile.clashes(rows[first])) <= is_led)
@@ -232,7 +241,7 @@ def _looks_like_its_cells(rows: Sequence[Row], block: Block, below: list[int], p
     data = [rows[at] for at in below[:_JUDGED_ROWS] if list(rows[at]) != block.labels]
     for at in filled(block.labels):
         label, cells = block.labels[at].strip(), [cell_at(row, at) for row in data]
-        is_code = bool(re.search("[0@]", form := _form(label))) and all(_form(cell) == form for cell in cells)
+        is_code = bool(re.search(r"\d\d|@", label)) and all(_form(cell) == _form(label) for cell in cells)
         if data and ((label in cells and all(cells)) or is_code or (len(profile.used) == 1 and "  " in label)):
             return True
     is_lone_title = len(profile.used) == 1 and below[0] > block.bottom + 1 and len(below) > below[-1] - below[0] > 0

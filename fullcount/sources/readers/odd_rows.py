@@ -50,7 +50,7 @@ class Oddity(IntEnum):
     SURE = 3  # both
 
 
-def oddity(row: Row, profile: Profile) -> Oddity:
+def oddity(row: Row, profile: Profile, *, is_first: bool) -> Oddity:
     """A word where all other rows have figures counts only if it leads the row, or the row has no figure."""
     words = [at for at in profile.clashes(row) if profile.is_pure(at) and not has_digit(row[at])]
     words = [at for at in words if not re.fullmatch(r"[A-Z]{1,3}", row[at].strip())]  # codes, as X among chromosomes
@@ -58,7 +58,7 @@ def oddity(row: Row, profile: Profile) -> Oddity:
     strange = sum(_signs(row[at]) not in map(_signs, profile.columns[at]) for at in fits)
     if is_led and 2 * strange > len(fits):
         return Oddity.SURE
-    if strange == len(fits) > 1 and len(profile.rows) > 2:
+    if strange == len(fits) > 1 and len(profile.rows) > 2 and (is_first or "%" in row[fits[0]]):  # (5) may be a loss
         return Oddity.LIKELY
     if not words or (fits and not is_led) or len(profile.columns[words[0]]) < 3:
         return Oddity.NONE
@@ -137,7 +137,7 @@ def _with_edge_checked(cells: Cells, rows: Rows, at: int) -> Rows:
     if is_like_next or (lead in FIGURES and not numbers_columns(row)):
         return rows
     profile = Profile([*_whole(cells, at - _NEIGHBOURS, at), *_whole(cells, at + 1, at + 1 + _NEIGHBOURS)])
-    is_labels, odd = not at and continues(cells.labels, row, profile), oddity(row, profile)
+    is_labels, odd = not at and continues(cells.labels, row, profile), oddity(row, profile, is_first=not at)
     if not (is_labels or odd):
         return rows
     first, where = row[filled(row)[0]].strip(), place(cells.file, cells.lines[at])
@@ -229,4 +229,4 @@ def _looks(row: Row) -> list[object]:
 
 def _signs(figure: str) -> str:
     """Return what stands around a number, such as brackets or a percent sign."""
-    return re.sub(r"[^()%*<>]", "", figure)
+    return re.sub(r"[^()%]", "", figure)

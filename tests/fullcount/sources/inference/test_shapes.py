@@ -111,8 +111,20 @@ def test_a_setting_that_is_given_to_init_settles_the_doubt(drop, content, settin
         "area,n,m\n" + BODY + "Total Fitness,9,9\nWest,1,1\n",
         "area,sex,n\n" + "".join(f"{r},F,100\n{r},M,{at}\n{r},Total,{100 + at}\n" for at, r in enumerate(REGIONS)),
         "area,n,m,note\n" + BODY[:-1],
+        "a,b,c\n1,2,3\n4,5,six\n",
+        "area,n,m\n" + BODY + "Isles: north,,\n",
+        "area,n,m\nCoast,<1,<1\n" + BODY + "Refunds,(5),(6)\n",
     ],
-    ids=["sparse rows", "words among figures", "a name with Total", "Total as a category", "short rows and no end"],
+    ids=[
+        "sparse rows",
+        "words among figures",
+        "a name with Total",
+        "Total as a category",
+        "short rows and no end",
+        "1, 2, 3",
+        "a name with a colon",
+        "limits and losses",
+    ],
 )
 def test_odd_rows_that_are_data_are_all_loaded(drop, content):
     assert len(drop.loaded(content)) == len(content.splitlines()) - 1
@@ -202,3 +214,7 @@ def test_init_shows_each_kind_of_line_that_it_skips(drop):
     drop.loaded("Sales report\n\narea,n,m\n" + BODY + "Total,75,30\n\nSource: the office\n")
 
     assert all(text in drop.said for text in ("'Sales report'", "'Total | 75 | 30'", "'Source: the office'"))
+
+
+def test_a_title_that_changes_each_day_is_no_sign_that_the_files_lack_a_header(drop):
+    assert "header_line" in drop.loaded(daily(lambda day: f"List of {day} March\n\nname\nAnn\nNo {day}\n"))

@@ -6,6 +6,8 @@ import pytest
 from support.reading import CLEAN, ROWS, xlsx
 
 from fullcount.errors import BadInput, DamagedInput
+from fullcount.project.columns import Tabular
+from fullcount.project.spelling import labels_by_name
 from fullcount.sources.readers.rows import Ambiguous
 
 TWO_ROWS = [["id", "Sold", None], [None, "Online", "In store"], ["a", 1, 2], ["b", 3, 4]]
@@ -150,3 +152,10 @@ def test_pages_of_json_state_their_own_count_or_that_of_all(read):
         found = read("\n".join(map(json.dumps, pages)), rows_at="rows", count_at="of")
 
         assert (found.clean, found.tally.stated_rows) == (ROWS, 3)
+
+
+def test_stored_columns_that_fold_alike_each_keep_their_own_declaration():
+    declared = {"login": "text", "Login_2": {"type": "text", "aliases": "Login"}, "p1_11": "text", "p11_1": "text"}
+    columns = Tabular(columns=declared | {"total": {"type": "text", "aliases": "sum"}}).columns
+
+    assert labels_by_name([*declared, "SUM", "other"], columns) == {name: name for name in declared} | {"total": "SUM"}
