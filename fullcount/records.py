@@ -123,6 +123,10 @@ class Source:
     # What is stored under its name, if it is gone. This is for the task, and is not put on record.
     part: Annotated[Part | None, Field(exclude=True)] = None
 
+    @property
+    def is_lost(self) -> bool:
+        return self.is_gone and not (self.part and self.part.digest == self.digest)
+
 
 @dataclass(frozen=True)
 class Problem:

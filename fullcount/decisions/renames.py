@@ -1,5 +1,6 @@
 """Give an asset's history to its new name."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from sqlalchemy import Connection, bindparam, func, select
@@ -8,21 +9,38 @@ from fullcount.errors import FullcountError, UsageError, suggestion
 from fullcount.ledger import tables
 from fullcount.ledger.attempts import attempts_by_id, decode, encode, in_chunks
 from fullcount.ledger.coverage import has_heads
-from fullcount.ledger.decisions import Decision, add_decision
-from fullcount.records import Attempt
+from fullcount.ledger.decisions import Decision, add_decision, decisions_on
+from fullcount.project.asset import Asset
+from fullcount.records import Attempt, Status
 from fullcount.site import Site
 from fullcount.workers.liveness import live_runs
 
-RENAME = "rename"
+RENAME, GIVE_UP = "rename", "give up"
 
 
 def undeclared(site: Site) -> dict[str, Attempt]:
-    """Return the newest served attempt of each asset that the project file no longer has."""
-    heads = tables.heads.c
-    query = select(func.max(heads.served_id)).where(heads.asset.not_in(site.project.assets)).group_by(heads.asset)
+    """Return the newest published attempt of each asset that the project file no longer has, unless it was given up."""
+    heads, columns = tables.heads.c, tables.attempts.c
     with site.ledger.reading() as connection:
-        ids = [number for number in connection.scalars(query) if number]
+        names = connection.scalars(select(heads.asset).where(heads.asset.not_in(site.project.assets)).distinct()).all()
+        query = select(columns.asset, func.max(columns.id), func.max(columns.recorded_at)).group_by(columns.asset)
+        newest = connection.execute(query.where(columns.asset.in_(names), columns.status == Status.PUBLISHED)).all()
+    ids = [
+        number
+        for name, number, at in newest
+        if not any(made.decided_at >= at for made in decisions_on(site.ledger, name, [GIVE_UP]))
+    ]
     return {attempt.asset: attempt for attempt in attempts_by_id(site.ledger, ids).values()}
+
+
+def with_the_same_inputs(site: Site, assets: list[Asset]) -> Iterator[tuple[Asset, Attempt]]:
+    """Pair each new asset with those that have gone and that read an input of its, or inputs that have gone too."""
+    new = [asset for asset in assets if not has_heads(site.ledger, asset.name)]
+    for old in undeclared(site).values() if new else ():
+        read = {pinned.asset for pinned in old.inputs}
+        for asset in new if not old.sources else ():
+            if read.intersection(asset.parents) or read.isdisjoint(site.project.assets):
+                yield asset, old
 
 
 def if_renamed(old: str, new: str, harm: str) -> str:

@@ -6,6 +6,7 @@ libraries are made to tell.
 
 import glob
 import os
+import re
 import site
 import stat
 import sys
@@ -18,13 +19,14 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import wrapt
 
 from fullcount.errors import FullcountError
 from fullcount.user_code.compiled_reads import duckdb_queries, tell_of_compiled_reads
 from fullcount.user_code.sql_guard import clock_reads_in
-from fullcount.user_code.surroundings import ANYTHING, FILE, FOLDER, VARIABLE, note_look
+from fullcount.user_code.surroundings import ANYTHING, ENTRIES, FILE, FOLDER, VARIABLE, note_look
 
 _NETWORK_EVENTS = {"socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"}
 _SYSTEM_FOLDERS = ("/dev", "/proc", "/sys", "/etc", "/usr", "/lib", "/System", "/Library")
@@ -42,6 +44,8 @@ class _Watch:
     started_at: int = field(default_factory=lambda: time.clock_gettime_ns(_FILE_CLOCK))
     breaches: list[FullcountError] = field(default_factory=list)
     opened: dict[str, tuple[int, FullcountError]] = field(default_factory=dict)  # by compiled code, with their times
+    # Code may do without a file for as long as it is missing. Each has whether a module was loading.
+    missing: dict[str, bool] = field(default_factory=dict)
 
 
 _watches: list[_Watch] = []
@@ -60,8 +64,13 @@ def only_declared_reads(
         try:
             for query in duckdb_queries(_opened_by_compiled_code):
                 watch.breaches += [] if may_read_the_clock else clock_reads_in(query)
+                if re.search(r"\b(from|join)\s+glob\s*\(", query, re.IGNORECASE):
+                    _note(watch, ANYTHING, "names of files", is_loading=False)
         finally:
             _watches.pop()
+        for name, is_loading in watch.missing.items():
+            if not _changed_at(name):
+                _note(watch, FILE, name, is_loading)
         # Compiled code does not say whether it reads or writes. What it has left unchanged, it has read.
         watch.breaches += [breach for name, (then, breach) in watch.opened.items() if _changed_at(name) == then]
         if watch.breaches:  # also if the user's code caught the error, or wrapped it
@@ -78,6 +87,8 @@ def _install() -> None:
     wrapt.wrap_function_wrapper(environment, "__iter__", partial(_telling, ANYTHING))
     for name in ("exists", "isfile", "isdir", "getsize", "getmtime"):
         wrapt.wrap_function_wrapper(os.path, name, partial(_telling, FILE))
+    for name in ("access", "readlink"):
+        wrapt.wrap_function_wrapper(os, name, partial(_telling, FILE))
     for name in ("exists", "is_file", "is_dir", "stat"):
         wrapt.wrap_function_wrapper(Path, name, partial(_telling, FILE))
 
@@ -92,22 +103,25 @@ def _telling(
 
 def _look(what: str, subject: Any) -> None:
     """Record what the user's code asks for, itself or through the standard library, but not what a library does."""
-    watch, frames = _watches[-1], (frame.f_code for frame, _ in traceback.walk_stack(sys._getframe()))
+    watch, frames = _watches[-1], (frame.f_code for frame, _ in traceback.walk_stack(sys._getframe(2)))
     caller = next((code for code in frames if not _is_plumbing(code.co_filename)), None)
-    if not (
-        caller and _is_the_users(caller.co_filename, watch.root) and isinstance(subject, str | bytes | os.PathLike)
-    ):
-        return
-    name = os.fsdecode(subject)
-    if what in (FILE, FOLDER):
+    if caller and _is_the_users(caller.co_filename, watch.root) and isinstance(subject, str | bytes | os.PathLike):
+        _note(watch, what, os.fsdecode(subject), _is_loading(watch))
+
+
+def _note(watch: _Watch, what: str, name: str, is_loading: bool) -> None:
+    if what in (FILE, FOLDER, ENTRIES):
         path = Path(os.path.abspath(name))  # noqa: PTH100 - `resolve` would look again
-        if os.path.realpath(path) in watch.allowed or path.is_relative_to(watch.root / ".fullcount"):
+        is_declared = os.path.realpath(path) in watch.allowed and name not in watch.missing
+        if is_declared or path.is_relative_to(watch.root / ".fullcount"):
             return
         name = str(path.relative_to(watch.root) if path.is_relative_to(watch.root) else path)
-    is_loading = any(
-        code.co_name == "<module>" and _is_the_users(code.co_filename, watch.root) for code in (caller, *frames)
-    )
     note_look(f"{what} {name}", is_loading)
+
+
+def _is_loading(watch: _Watch) -> bool:
+    codes = (frame.f_code for frame, _ in traceback.walk_stack(sys._getframe()))
+    return any(code.co_name == "<module>" and _is_the_users(code.co_filename, watch.root) for code in codes)
 
 
 @cache
@@ -115,7 +129,7 @@ def _is_plumbing(file: str) -> bool:
     if "importlib" in file or "tempfile" in file:  # what these look at decides no result
         return False
     is_standard = file.startswith(("<frozen", _STANDARD_LIBRARY)) and "site-packages" not in file
-    return is_standard or file == __file__ or f"{os.sep}wrapt{os.sep}" in file
+    return is_standard or f"{os.sep}wrapt{os.sep}" in file
 
 
 def _is_the_users(file: str, root: Path) -> bool:
@@ -131,8 +145,9 @@ def _opened_by_compiled_code(given: str) -> None:
     inside = [str(Path(folder, file)) for folder, _, files in os.walk(path) for file in files]
     for name in inside or glob.glob(path) or [path]:  # noqa: PTH207 - it is absolute
         if name not in watch.allowed and name not in watch.opened and not _is_a_librarys(Path(name), watch.root):
-            changed_at = _changed_at(name)
-            if changed_at and changed_at < watch.started_at:
+            if not (changed_at := _changed_at(name)):
+                watch.missing[name] = _is_loading(watch)
+            elif changed_at < watch.started_at:
                 watch.opened[name] = changed_at, _breach(watch, _reads(Path(name), watch.root))
 
 
@@ -171,14 +186,20 @@ def _hear(event: str, arguments: tuple[Any, ...]) -> None:
         watch.breaches.append(_breach(watch, _USES_THE_NETWORK))
         raise watch.breaches[-1]
     if event in ("os.listdir", "os.scandir"):
-        _look(FOLDER, arguments[0] or ".")
+        # `glob` and `os.walk` use it too, but only code that calls it itself gets sizes and times.
+        is_direct = event == "os.scandir" and _is_the_users(sys._getframe(1).f_code.co_filename, watch.root)
+        _look(ENTRIES if is_direct else FOLDER, arguments[0] or ".")
     elif event in ("subprocess.Popen", "os.system", "os.posix_spawn"):
         _look(ANYTHING, "program")
     elif event in ("open", "sqlite3.connect") and isinstance(arguments[0], str | bytes | os.PathLike):
-        name = os.path.realpath(os.fsdecode(arguments[0]))
+        given = os.fsdecode(arguments[0])
+        is_address = event != "open" and given.startswith("file:")
+        name = os.path.realpath(unquote(urlsplit(given).path) if is_address else given)
         path = Path(name)
         if name in watch.allowed or name.endswith(_CODE_SUFFIXES) or _is_a_librarys(path, watch.root):
             return
+        if event == "open" and not arguments[2] & os.O_CREAT and not _changed_at(name):
+            watch.missing[name] = _is_loading(watch)
         if not _is_a_file(name) or (event == "open" and arguments[2] & os.O_TRUNC):
             watch.allowed.add(name)  # it may read back what it writes
         elif event != "open" or arguments[2] & os.O_ACCMODE != os.O_WRONLY:

@@ -64,6 +64,13 @@ def parameters_in(query: str) -> list[str]:
     return list(dict.fromkeys(word[1:] for _, word in _tokens(query, fold=False) if re.fullmatch(r"\$\w+", word)))
 
 
+def names_its_columns(query: str) -> bool:
+    """In DuckDB's syntax tree, `*`, COLUMNS and a query without SELECT are all a STAR."""
+    with duckdb.connect() as connection:
+        ((tree,),) = connection.execute("SELECT json_serialize_sql(?)", [query]).fetchall()
+    return not any(sign in tree for sign in ('"error":true', '"STAR"', '"NATURAL"', '"PIVOT"'))
+
+
 def _undeclared(tokens: list[tuple[int, str]]) -> Iterator[tuple[int, str, Use]]:
     words = ["", *(word for _, word in tokens), ""]
     for at, (line, word) in enumerate(tokens, start=1):

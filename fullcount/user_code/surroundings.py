@@ -10,6 +10,7 @@ from pathlib import Path
 from fullcount.digests import digest_of
 
 VARIABLE, FOLDER, FILE = "variable", "folder", "file"
+ENTRIES = "entries"  # of a folder, with their sizes and times
 ANYTHING = "the"  # as in "the program": what was seen cannot be told, so it is never the same
 _OURS = {".fullcount", "published", "__pycache__"}
 
@@ -38,12 +39,17 @@ def seen_now(root: Path, look: str) -> str:
     try:
         if what == VARIABLE:
             return digest_of(os.environ.get(name))[:16]
-        if what == FOLDER:
-            return digest_of(sorted(path.name for path in (root / name).iterdir() if path.name not in _OURS))[:16]
-        path = root / name
-        return digest_of(path.is_dir() or (path.stat().st_size, path.stat().st_mtime_ns))[:16]
+        if what == FILE:
+            return digest_of(_state(root / name))[:16]
+        paths = sorted(path for path in (root / name).iterdir() if path.name not in _OURS)
+        return digest_of([(path.name, _state(path) if what == ENTRIES else None) for path in paths])[:16]
     except OSError as error:
         return type(error).__name__
+
+
+def _state(path: Path) -> object:
+    target = str(path.readlink()) if path.is_symlink() else ""
+    return target, path.exists() and (path.is_dir() or (path.stat().st_size, path.stat().st_mtime_ns))
 
 
 def is_as_seen(root: Path, looked_at: Mapping[str, str]) -> bool:

@@ -18,10 +18,12 @@ def command(
     everything: Annotated[bool, typer.Option("--all", help="Every partition, also of an asset that is gone.")] = False,
 ) -> None:
     """Withdraw a wrongly published partition and all that was built from it, at once. `gc` may then remove its rows."""
+    from fullcount.decisions.renames import GIVE_UP
     from fullcount.decisions.retraction import NotPublished, retract
     from fullcount.destinations.outlets import refresh_outlets
     from fullcount.errors import UsageError
     from fullcount.ledger.attempts import heads_of
+    from fullcount.ledger.decisions import Decision, decide
     from fullcount.partitions.timeline import Timeline
     from fullcount.site import open_site
 
@@ -33,14 +35,17 @@ def command(
         until = timeline.key(asset, last) if last else first
         keys = [other for other in on_record if everything or first <= other <= until] or [first]
         retracted, withdrawn = [], dict[str, set[str]]()
+        is_given_up = everything and on_record and asset not in site.project.assets
         for partition in keys:
             try:
                 for name, built in retract(site, asset, partition, reason).items():
                     withdrawn.setdefault(name, set()).update(built)
                 retracted.append(partition)
             except NotPublished:
-                if partition == keys[-1] and not retracted:
+                if partition == keys[-1] and not retracted and not is_given_up:
                     raise
+        if is_given_up:
+            decide(site.ledger, Decision(GIVE_UP, asset, reason=reason))
         refresh_outlets(site)
     _tell(site, asset, retracted, withdrawn, reason)
 
@@ -49,7 +54,7 @@ def _tell(site: "Site", asset: str, retracted: list[str], withdrawn: dict[str, s
     from fullcount.monitoring.advice import command_line, decision_command
     from fullcount.wording import label, listed, some_partitions
 
-    say(f"Retracted {some_partitions(asset, retracted)}. Readers no longer get it.")
+    say(f"Retracted {some_partitions(asset, retracted or [''])}. Readers no longer get it.")
     if asset not in site.project.assets:
         return
     if withdrawn:

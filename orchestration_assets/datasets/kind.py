@@ -1,20 +1,35 @@
 """A dataset, as the engine, `explain` and `check` know it."""
 
 from collections.abc import Iterable
+from typing import cast
 
 from asset_checks.history.identity import profile_parts
 from fullcount.assignment import Assignment
+from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset
 from fullcount.project.dataset import DATASET, Dataset
-from fullcount.records import Result
+from fullcount.records import Attempt, Result
 from fullcount.site import Site
 from fullcount.user_code.identity import THIS_RELEASE, library_parts, sql_of
 from orchestration_assets.lint.linter import Linter
 from orchestration_assets.lint.shapes import Shape
 from orchestration_assets.protocol.kind import AssetKind
+from orchestration_assets.protocol.permission import Permission
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.tasks.key_parts import check_parts, computed_parts, function_parts, own_checks, shape_part
 from orchestration_assets.tasks.schema_columns import with_model_columns
+
+
+class _ForWhatItReads(Permission):
+    def is_same_work(self, before: Attempt, draft: Attempt) -> bool:
+        """A query that names its columns has no part in the others."""
+        from fullcount.user_code.sql_guard import names_its_columns
+        from orchestration_assets.tasks.same_rows import read_the_same
+
+        sql = cast(Dataset, self.asset.spec).sql
+        if sql and names_its_columns(sql_of(self.site.project.root, sql)[0]):
+            return read_the_same(self.site, self.asset, before, draft)
+        return super().is_same_work(before, draft)
 
 
 class Datasets(AssetKind[Dataset]):
@@ -44,6 +59,9 @@ class Datasets(AssetKind[Dataset]):
             own_checks=own,
             columns=dataset.columns,
         )
+
+    def permission(self, timeline: Timeline, asset: Asset) -> Permission:
+        return _ForWhatItReads(timeline, asset)
 
     def compute(self, recipe: Recipe[Dataset], assignment: Assignment) -> Result:
         from orchestration_assets.datasets.task import compute

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from asset_checks.outcomes import Outcome, outcome_of
 from fullcount.assignment import Assignment
-from fullcount.decisions.renames import if_renamed, undeclared
+from fullcount.decisions.renames import if_renamed, with_the_same_inputs
 from fullcount.digests import digest_of
 from fullcount.effects.model import Effect, State
-from fullcount.ledger.coverage import has_heads
 from fullcount.monitoring.advice import command_line
 from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset
@@ -46,13 +45,9 @@ class Effects(AssetKind[DeclaredEffect]):
 
     def refusals(self, timeline: Timeline, assets: list[Asset]) -> Iterator[tuple[Location, str]]:
         """Under a new name, all that was sent would be sent again."""
-        site = timeline.site
-        new = [asset for asset in assets if not has_heads(site.ledger, asset.name)]
-        for old in undeclared(site).values() if new else ():
-            read = {pinned.asset for pinned in old.inputs}
-            for asset in new if "effect" in old.result.details else ():
-                if read.intersection(asset.parents) or read.isdisjoint(site.project.assets):
-                    yield asset.location, if_renamed(old.asset, asset.name, "all that it has sent would be sent again")
+        for asset, old in with_the_same_inputs(timeline.site, assets):
+            if "effect" in old.result.details:
+                yield asset.location, if_renamed(old.asset, asset.name, "all that it has sent would be sent again")
 
     def compute(self, recipe: Recipe[DeclaredEffect], assignment: Assignment) -> Result:
         from orchestration_assets.effects.task import compute

@@ -28,18 +28,9 @@ class EffectPermission(Permission):
         return super().work_key(draft)
 
     def is_same_work(self, before: Attempt, draft: Attempt) -> bool:
-        """Inputs are compared by their places, since one may have been renamed."""
-        from orchestration_assets.effects.same_rows import have_same_rows
+        from orchestration_assets.tasks.same_rows import read_the_same
 
-        settings = [{p: d for p, d in a.key_parts.items() if not p.startswith("input ")} for a in (before, draft)]
-        if settings[0] != settings[1] or len(before.inputs) != len(draft.inputs):
-            return False
-        named = {pinned.name: pinned for pinned in before.inputs}
-        olds = [named.get(new.name, old) for old, new in zip(before.inputs, draft.inputs, strict=True)]
-        return all(
-            before.key_parts[f"input {old.name}"] == new.digest or have_same_rows(self.site, old, new, item.columns)
-            for old, new, item in zip(olds, draft.inputs, self.asset.inputs, strict=True)
-        )
+        return read_the_same(self.site, self.asset, before, draft)
 
     def ruling(self, draft: Attempt, newest: Attempt | None) -> Ruling:
         earlier, key = self._earlier(draft), draft.work_key or draft.key

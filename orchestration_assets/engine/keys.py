@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from fullcount.digests import digest_of, digest_of_text
 from fullcount.periods import Cadence
 from fullcount.records import Pinned
+from fullcount.sources.parts import data_files
 from orchestration_assets.protocol.recipe import CADENCE, Recipe
 from orchestration_assets.protocol.supply import Supplied
 
@@ -28,6 +29,7 @@ class KeyMaker:
     def keys(self, partition: str, supplied: Supplied, checked: tuple[Pinned, ...], branch: str) -> Keys:
         checks = self._checks + "".join(pinned.digest for pinned in checked)
         parts = {f"file {source.path}": source.digest for source in supplied.sources}
+        parts |= {f"file {file.path}": "lost" for file in data_files(supplied.sources) if file.is_lost}
         for pinned in supplied.inputs:
             if pinned.name in self._checked_inputs:
                 checks += pinned.digest

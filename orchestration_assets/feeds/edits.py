@@ -22,7 +22,16 @@ from fullcount.records import Attempt, Part, Source
 from fullcount.site import Site
 from fullcount.sources.parts import Memory, parts_of
 from fullcount.wording import quoted, some_partitions
-from orchestration_assets.feeds.meaning import KEEP, ZONE, Doubt, doubts_about, has_type, stored_names
+from orchestration_assets.feeds.meaning import (
+    KEEP,
+    ZONE,
+    Doubt,
+    doubts_about,
+    has_type,
+    judged_otherwise,
+    stored_names,
+    zone_of,
+)
 from orchestration_assets.feeds.memory import Archive
 from orchestration_assets.feeds.supply import Inbox
 from orchestration_assets.protocol.recipe import CADENCE, Recipe
@@ -69,14 +78,13 @@ def obstacles(timeline: Timeline, name: str, recipe: Recipe[Feed]) -> dict[Obsta
 
 def refusal_of(name: str, obstacle: Obstacle, keys: list[str]) -> tuple[Location, str]:
     keep = f"; or, if the stored values may stand as they are, `fullcount keep {name} --reason TEXT`"
-    shift = (
-        " (add --shift-times if their clock times were meant in the new zone)" if obstacle.doubt.setting == ZONE else ""
-    )
+    if obstacle.doubt.setting == ZONE:
+        keep += " (add --shift-times if their clock times were meant in the new zone)"
     span = " ".join([name, keys[0], *(["--to", keys[-1]] if keys[1:] else [])]) if keys[0] else f"{name} --all"
     return ("feeds", name, *obstacle.doubt.setting.split(".", 1)), (
         f"This cannot be applied to {some_partitions(name, keys)}, whose published files are no longer in the inbox: "
         f"{obstacle.doubt.why}. Undo the edit; or put those files back; or give the rows up with "
-        f"`fullcount retract {span} --reason TEXT`{keep + shift if obstacle.can_be_kept else ''}."
+        f"`fullcount retract {span} --reason TEXT`{keep if obstacle.can_be_kept else ''}."
     )
 
 
@@ -112,15 +120,29 @@ def _of_a_part(timeline: Timeline, feed: Feed, known: Attempt, part: Part, kept:
             return  # it stays stored, and is looked at when it is a partition again
         stated = stated or span.calendar.key(span.calendar.period_at(moment))
     if cadence != feed.every or stated not in (None, key):
-        why = "their rows would belong to other partitions. For longer periods, give a dataset the `every` instead"
-        yield Obstacle(Doubt("every", why), False)
+        why = "their rows would belong to other partitions"
+        if cadence == feed.every and zone_of(feed, part) != feed.timezone:
+            yield Obstacle(Doubt(ZONE, f"{why}, since the times in their names would be of another zone"), False)
+        else:
+            yield Obstacle(Doubt("every", f"{why}. For longer periods, give a dataset the `every` instead"), False)
         return
-    doubts = [doubt for doubt in doubts_about(feed, part) if doubt.why not in kept.doubts]
+    found = (*doubts_about(feed, part), *_doubts_about_bad_rows(timeline.site, feed, part))
+    doubts = [doubt for doubt in found if doubt.why not in kept.doubts]
     yield from (Obstacle(doubt, True) for doubt in doubts)
     changed = {n: old for n, old in stored_names(feed, part).items() if not has_type(part, old, feed.columns[n])}
     assert part.table
     if changed and not doubts and timeline.site.store.holds(part.table.name):
         yield from _unconverted(timeline.site, feed.but(columns={name: feed.columns[name] for name in changed}), part)
+
+
+def _doubts_about_bad_rows(site: Site, feed: Feed, part: Part) -> Iterator[Doubt]:
+    changed = judged_otherwise(feed, part) if part.quarantined else set()
+    if changed and part.quarantine and site.store.holds(part.quarantine.name):
+        from fullcount.store.parquet import read_rows
+
+        entries = read_rows(site.store.path(part.quarantine.name), part.first_quarantined, part.quarantined)
+        for name in sorted(changed & {name for batch in entries for name in batch["column_name"].unique().to_pylist()}):
+            yield Doubt("bad_rows", f"rows were set aside for their {name}, and might pass now")
 
 
 def _unconverted(site: Site, feed: Feed, part: Part) -> Iterator[Obstacle]:

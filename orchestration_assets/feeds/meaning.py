@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import chain
@@ -11,21 +12,30 @@ from zoneinfo import available_timezones
 from fullcount.digests import digest_of
 from fullcount.project.columns import NUMBER_TYPES, TIME_TYPES, Column, ColumnType, folded
 from fullcount.project.feed import Feed
+from fullcount.project.reading import Reading
 from fullcount.records import Part
 from fullcount.sources.parts import DIGEST_ONLY
 
 KEEP, ZONE = "keep", "timezone"
 SHIFTS_TIMES = "shifted times"  # a part of the recipe, after `fullcount keep --shift-times`
+PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 _NOT_TEXT = tuple(kind for kind in ColumnType if kind is not ColumnType.TEXT)
-# The settings that give a value its meaning, each with the types that it bears on. Others only find the rows.
-_OF_THE_FEED = {
+# The types that a setting bears on. One that is not listed may change which rows are found, and so bears on all.
+_BEARS_ON = {
     ZONE: (ColumnType.TIMESTAMP,),
     "repeated_hour": (ColumnType.TIMESTAMP,),
     "date_order": TIME_TYPES,
     "decimal_mark": NUMBER_TYPES,
     "null_values": _NOT_TEXT,
     "trim": (ColumnType.TEXT,),
+    "encoding": (ColumnType.TEXT,),
+    "separator": (),
+    "count_at": (),
 }
+# Without one of these, a file was read only if it left no doubt. The others can be applied to what is stored.
+_MAY_BE_ADDED = {"repeated_hour", "date_order", "short_rows", "format", "last_year", "trim", "null_values"}
+_OF_A_COLUMN = ("format", "last_year")
+_RULES = "rules"
 _BY_ARROW_TYPE = {
     "string": ColumnType.TEXT,
     "int64": ColumnType.INTEGER,
@@ -56,20 +66,46 @@ class Doubt(NamedTuple):
 
 def meaning_of(feed: Feed) -> dict[str, str]:
     """Return what a result records. A setting with several values has them on separate lines."""
-    given = feed.model_dump(include=set(_OF_THE_FEED), exclude_defaults=True)
-    given |= {f"format of {name}": column.format for name, column in feed.columns.items() if column.format}
-    return {name: "\n".join(value) if isinstance(value, tuple) else str(value) for name, value in given.items()}
+    given = feed.model_dump(mode="json", include=set(Reading.model_fields), exclude_defaults=True)
+    for name, column in feed.columns.items():
+        own = column.model_dump(mode="json", include={"aliases", *_OF_A_COLUMN}, exclude_defaults=True)
+        own |= {_RULES: _rules_of(feed, column)} if feed.bad_rows else {}
+        given |= {f"{setting} of {name}": value for setting, value in own.items()}
+    return {name: "\n".join(map(str, v)) if isinstance(v, list) else str(v) for name, v in given.items()}
+
+
+def _rules_of(feed: Feed, column: Column) -> str:
+    """Identify all that decides whether a value is set aside."""
+    own = column.model_dump(exclude={"aliases", "description"}, exclude_defaults=True)
+    return digest_of([own, feed.model_dump(include={"null_values", "decimal_mark", "date_order", "trim"})])[:8]
+
+
+def judged_otherwise(feed: Feed, part: Part) -> set[str]:
+    """Return the stored columns whose values might pass today, though they failed then."""
+    assert part.table
+    names, then = {old: name for name, old in stored_names(feed, part).items()}, _meaning_then(feed, part)
+    rules = {old: _rules_of(feed, feed.columns[name]) for old, name in names.items()}
+    return {old for old, _ in part.table.columns if then.get(f"{_RULES} of {old}") not in (None, rules.get(old, ""))}
 
 
 def stored_names(feed: Feed, part: Part) -> dict[str, str]:
-    """Return the stored column that each declared one comes from. They match as a file's labels do."""
+    """Return the stored column that each declared one comes from."""
+    return {name: olds[0] for name, olds in _candidates(feed, part).items() if olds}
+
+
+def _candidates(feed: Feed, part: Part) -> dict[str, list[str]]:
+    """A declared column matches a stored one if some label of a file would match both."""
     assert part.table
-    stored = {folded(name): name for name, _ in part.table.columns}
-    found = {
-        name: [stored[folded(label)] for label in (name, *column.aliases) if folded(label) in stored]
-        for name, column in feed.columns.items()
+    stored = {
+        folded(label): old
+        for old, _ in part.table.columns
+        for label in (old, *part.reading.get(f"aliases of {old}", "").splitlines())
     }
-    return {name: labels[0] for name, labels in found.items() if labels}
+    own = {old for old, _ in part.table.columns}  # two labels that fold alike are told apart by their spelling
+    return {
+        name: list(dict.fromkeys(filter(None, (x if x in own else stored.get(folded(x)) for x in (name, *c.aliases)))))
+        for name, c in feed.columns.items()
+    }
 
 
 def type_of(part: Part, name: str) -> ColumnType:
@@ -78,31 +114,37 @@ def type_of(part: Part, name: str) -> ColumnType:
 
 
 def doubts_about(feed: Feed, part: Part) -> Iterator[Doubt]:
-    names, now = stored_names(feed, part), meaning_of(feed)
-    then = _meaning_then(feed, part)
-    types = {name: type_of(part, old) for name, old in names.items()}
-    assert part.table
-    dropped = [old for old, _ in part.table.columns if old not in (*names.values(), feed.file_column)]
-    ignored = set(map(folded, part.ignored_columns))
-    for name, column in feed.columns.items():
-        if ignored.intersection(map(folded, (name, *column.aliases))):
-            yield Doubt(f"columns.{name}", f"{name} was in the files, but was not declared then, so it is not stored")
-        elif name not in names and column.required and dropped:
-            yield Doubt(f"columns.{name}", f"{name} is not stored. If it is {dropped[0]}, list that in `aliases`")
-        elif name in names and _loses_spelling(types[name], column.type):
-            yield Doubt(f"columns.{name}", f"{name} is stored as {types[name]}, which has lost how it was written")
-        elif (
-            name in names
-            and not _covers(then.get(f"format of {names[name]}"), now.get(f"format of {name}"))
-            and types[name] in TIME_TYPES
-        ):
-            yield Doubt(f"columns.{name}", f"{name} was read with another `format`")
-    for setting, kinds in _OF_THE_FEED.items():
+    then, now = _meaning_then(feed, part), meaning_of(feed)
+    for name in feed.columns:
+        if why := _doubt_about_a_column(feed, part, name, then, now):
+            yield Doubt(f"columns.{name}", why)
+    types = {type_of(part, old) for old in stored_names(feed, part).values()}
+    for setting in Reading.model_fields:
         old, new = then.get(setting), now.get(setting)
-        if set(kinds) & set(types.values()) and not _agrees(setting, old, new):
-            yield Doubt(
-                setting, f"they were read with `{setting}: {old or 'none'}`, not `{new or 'none'}`".replace("\n", ", ")
-            )
+        if types.intersection(_BEARS_ON.get(setting, ColumnType)) and not _agrees(setting, old, new, types):
+            how = f"with `{setting}: {old}`{f', not `{new}`' if new else ''}" if old else f"without `{setting}: {new}`"
+            yield Doubt(setting, f"they were read {how}".replace("\n", ", "))
+
+
+def _doubt_about_a_column(feed: Feed, part: Part, name: str, then: dict[str, str], now: dict[str, str]) -> str | None:
+    assert part.table
+    column, candidates = feed.columns[name], _candidates(feed, part)
+    claims = Counter(old for olds in candidates.values() for old in olds)
+    if {folded(label) for label in part.ignored_columns}.intersection(map(folded, (name, *column.aliases))):
+        return f"{name} was in the files, but was not declared then, so it is not stored"
+    if not candidates[name]:
+        dropped = [old for old, _ in part.table.columns if old not in (*claims, feed.file_column)]
+        is_missed = column.required and dropped
+        return f"{name} is not stored. If it is {dropped[0]}, list that in `aliases`" if is_missed else None
+    old, *others = candidates[name]
+    if others or claims[old] > 1:
+        return f"the labels of {name} were divided otherwise among the columns then"
+    if _loses_spelling(kind := type_of(part, old), column.type):
+        return f"{name} is stored as {kind}, which has lost how it was written"
+    for setting in _OF_A_COLUMN if kind in TIME_TYPES else ():
+        if not _agrees(setting, then.get(f"{setting} of {old}"), now.get(f"{setting} of {name}"), {kind}):
+            return f"{name} was read with another `{setting}`"
+    return None
 
 
 def _loses_spelling(old: ColumnType, new: ColumnType) -> bool:
@@ -114,13 +156,20 @@ def _loses_spelling(old: ColumnType, new: ColumnType) -> bool:
     )
 
 
-def _covers(old: str | None, new: str | None) -> bool:
-    """Say whether each spelling that was allowed still is. Without a setting, only what left no doubt was read."""
-    return old is None or set(old.split("\n")) <= set((new or "").split("\n"))
+def _agrees(setting: str, old: str | None, new: str | None, types: set[ColumnType]) -> bool:
+    if old == new:
+        return True
+    if setting == "decimal_mark" and not old:  # 1.234 may have been presumed a fraction
+        return new == "." or types.isdisjoint({ColumnType.FLOAT, ColumnType.DECIMAL})
+    before, after = set((old or "").splitlines()), set((new or "").splitlines())
+    if setting == "null_values" and not all(map(_is_known_when_stored, after - before)):
+        return False
+    return setting in _MAY_BE_ADDED and before <= after
 
 
-def _agrees(setting: str, old: str | None, new: str | None) -> bool:
-    return old == new if setting == ZONE else _covers(old, new)
+def _is_known_when_stored(null: str) -> bool:
+    """A word was never stored as a value, and -999 is plain to see. But 000 is stored as 0, and 1.1.1900 as a date."""
+    return bool(PLAIN_NUMBER.fullmatch(null)) or not any(map(str.isdigit, null))
 
 
 def zone_of(feed: Feed, part: Part) -> str:

@@ -39,6 +39,8 @@ class Archive:
         files = data_files(known.sources)
         if known is memory.good:  # a file that could not be read was accepted as lost
             files = [Source(part.path, part.digest, part.size, "") for part in good]
+        elif memory.good and not known.declared_key and self._feed.new_files is not NewFiles.REPLACE:
+            files += self._unreplaced(memory.good, files)  # ledger format 0001 has only the files of the inbox
         was_sifted = any((file.path, file.digest) == (s.path, s.digest) for file in files for s in present)
         found = []
         for file in (file for file in files if not self._is_replaced(file, present)):
@@ -48,12 +50,27 @@ class Archive:
             is_stored = part and part.digest == file.digest
             is_a_copy = part is not earlier and any(source.digest == file.digest for source in present)
             # Whoever takes a faulty file out and leaves the others means it to go.
-            if self._is_removed(known, file) or (was_sifted and (is_a_copy or not is_stored)):
+            if self._is_removed(known, file) or (was_sifted and not file.is_gone and (is_a_copy or not is_stored)):
                 if not earlier or self._is_removed(known, earlier):
                     continue
                 file, part = Source(earlier.path, earlier.digest, earlier.size, ""), earlier
             found.append(replace(file, is_gone=True, part=part))
         return found
+
+    def left_out(self, partition: str, present: Sequence[Source]) -> list[Source]:
+        """Return the parts of a retracted version that a new delivery lacks, if it corrects others of them."""
+        retracted, files = self.memory(partition).good, data_files(present)
+        if not retracted or self._feed.new_files is NewFiles.REPLACE:
+            return []
+        lacking = self._unreplaced(retracted, files)
+        return lacking if len(lacking) < len(data_files(retracted.sources)) else []
+
+    def _unreplaced(self, attempt: Attempt, files: Sequence[Source]) -> list[Source]:
+        return [
+            replace(old, is_gone=True)
+            for old in data_files(attempt.sources)
+            if not any(old.digest == new.digest or self._are_named_alike(old.path, new.path) for new in files)
+        ]
 
     def with_manifests(self, known: Attempt, files: list[Source]) -> list[Source]:
         """Add the manifest that each file had, if it is the same file and has no other now."""

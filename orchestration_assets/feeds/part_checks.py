@@ -57,10 +57,10 @@ def doubts_about_the_archive(
     """`table` has the staged rows, unless some are bad."""
     files = data_files(assignment.sources)
     gone, present = [file for file in files if file.is_gone], [file for file in files if not file.is_gone]
-    lost = [file for file in gone if not file.part or file.part.digest != file.digest]
+    lost = [file for file in gone if file.is_lost]
     messages = [
-        f"{Path(file.path).name} left the inbox before its rows could be stored. Put a sound one back; "
-        f"or, if it does not belong here, {_removal(assignment, file)}."
+        f"{Path(file.path).name} has left the inbox, and its rows were never stored or were retracted. "
+        f"Put a sound one back; or, to do without it, {_removal(assignment, file)}."
         for file in lost[:_MOST_NAMED]
     ]
     if gone and present and not lost:

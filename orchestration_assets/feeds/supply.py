@@ -48,6 +48,8 @@ class Inbox(Supply):
 
     def with_remembered(self, partition: str, present: Supplied | None, since: float) -> Supplied | None:
         memory, files = self.archive.memory(partition, since), list(present.sources if present else ())
+        if since and files and not memory.known:
+            return Supplied(sources=(*files, *self.archive.left_out(partition, files)))
         if not memory.known or memory.known.key_parts.get(CADENCE) != self._cadence:
             return present
         whole = self.archive.with_manifests(memory.known, [*files, *self.archive.gone(memory, files)])

@@ -10,6 +10,8 @@ from typing import Any, ClassVar, Generic, cast
 
 from asset_checks.outcomes import HISTORY_CHECKS, TABLE_CHECKS, Outcome, outcome_of
 from fullcount.assignment import Assignment
+from fullcount.decisions.renames import if_renamed, with_the_same_inputs
+from fullcount.decisions.withdrawals import withdrawals
 from fullcount.edges.pins import Pinner
 from fullcount.effects.model import Effect
 from fullcount.partitions.timeline import Timeline
@@ -53,7 +55,10 @@ class AssetKind(ABC, Generic[Spec]):
 
     def refusals(self, timeline: Timeline, assets: list[Asset]) -> Iterable[tuple[Location, str]]:
         """Say which edits of the project file cannot be applied to what these assets, all of this kind, have stored."""
-        return ()
+        for asset, old in with_the_same_inputs(timeline.site, assets):
+            if "effect" not in old.result.details and withdrawals(timeline.site.ledger, old.asset):
+                harm = "what people have skipped or retracted would be built again"
+                yield asset.location, if_renamed(old.asset, asset.name, harm)
 
     # Its task
 

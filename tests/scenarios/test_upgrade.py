@@ -105,3 +105,13 @@ def test_a_zone_that_is_changed_together_with_the_upgrade_is_not_mixed_with_the_
     called = project.call("run")
 
     assert (called.status, "read with `timezone: UTC`, not `Asia/Tokyo`" in called.err) == (2, True)
+
+
+def test_a_day_that_was_held_because_one_part_was_archived_is_whole_again(project, released):
+    project.declare(feeds={"orders": daily_feed(files="parts/{date}_*.csv")})
+    files = [project.write(f"parts/{DAYS[0]}_{name}.csv", rows_csv(3, name)) for name in "ab"]
+    released(project, "run")
+    files[1].unlink()
+    assert "lacks" in released(project, "run")
+
+    assert (project.call("run").status, project.served("orders")) == (0, {DAYS[0]: 6})

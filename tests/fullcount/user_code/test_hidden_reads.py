@@ -10,6 +10,19 @@ from pyarrow.parquet import read_table
 HERE = pathlib.Path(__file__).parent
 def stamp():
     return datetime.datetime.now()
+clock, WHEN = datetime.datetime.now, "today"
+def optional(read):
+    try:
+        return len(read("late.parquet"))
+    except FileNotFoundError:
+        return 1
+class Timer:
+    def __enter__(self):
+        self.start = time.time()
+    def __exit__(self, *error):
+        self.taken = time.time() - self.start
+    def today(self):
+        return 1
 """
 COMPILED_READS = {
     "with_pandas": "pd.read_parquet('rates.parquet').rate[0]",
@@ -25,6 +38,9 @@ LOOKS = {
     "listing": "len(os.listdir('lake'))",
     "pattern": "len(glob.glob('lake/*'))",
     "probe": "1 + pathlib.Path('lake/2.parquet').exists()",
+    "access": "1 + os.access('lake/2.parquet', os.R_OK)",
+    "link": "os.readlink('current')",
+    "sizes": "1 + sum(entry.stat().st_size for entry in os.scandir('notes'))",
     "program": "subprocess.check_output(['tail', '-1', 'rates.csv'], text=True)",
 }
 
@@ -41,6 +57,9 @@ def declare(project, expressions, **settings):
 
 def set_rate(project, rate):
     project.write("rates.csv", f"rate\n{rate}\n")
+    project.write("notes/a", "x" * (rate - 1))
+    (project.root / "current").unlink(missing_ok=True)
+    (project.root / "current").symlink_to(str(rate))
     for name in ("rates.parquet", "lake/1.parquet"):
         pq.write_table(pa.table({"rate": [rate]}), project.write(name, ""))
 
@@ -76,12 +95,24 @@ def test_a_result_is_reused_only_while_all_that_it_looked_at_is_the_same(project
     assert results(project, LOOKS) == dict.fromkeys(LOOKS, 2)
 
 
+def test_a_file_that_code_did_without_is_noticed_when_it_comes(project):
+    readers = {"plain": "optional(lambda name: open(name, 'rb').read())", "compiled": "optional(read_table)"}
+    declare(project, readers)
+    assert project.build() == {name: {"built": 1} for name in ("orders", *readers)}
+    pq.write_table(pa.table({"rate": [1, 2]}), project.write("late.parquet", ""))
+
+    project.build()
+
+    assert all("declare `reads: [late.parquet]`" in project.reasons(name, DAY) for name in readers)
+
+
 def test_what_hides_nothing_is_built_and_reused(project, build):
     harmless = {
         "own_frame": "duckdb.sql('SELECT count(*) FROM orders').fetchall()[0][0]",
         "own_file": "orders.to_parquet('copy.parquet') or len(pd.read_parquet('copy.parquet'))",
         "says_the_time": "print(datetime.datetime.now()) or 1",
         "times_itself": "timed()",
+        "own_method": "Timer().today()",
     }
     declare(project, harmless)
     timed = "def timed():\n    start = time.time()\n    taken = time.time() - start\n    return 1\n"
@@ -94,7 +125,10 @@ def test_what_hides_nothing_is_built_and_reused(project, build):
 
 @pytest.mark.parametrize(
     "expression",
-    ["datetime.date.today().day", "stamp().day", "pd.to_datetime('today').day", "time.time()", "time.strftime('%d')"],
+    [
+        *("datetime.date.today().day", "stamp().day", "clock().day", "time.time()", "time.strftime('%d')"),
+        *("pd.to_datetime('today').day", "pd.Timestamp(WHEN).day"),
+    ],
 )
 def test_python_that_reads_the_clock_is_refused_by_check_and_by_a_run(project, expression):
     declare(project, {"out": expression})

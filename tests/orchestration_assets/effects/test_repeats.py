@@ -55,6 +55,23 @@ def test_only_other_rows_repeat_an_effect(project, build):
     assert (build()["mail"], sends(project)) == ({"built": 1}, 2)
 
 
+@pytest.mark.parametrize(("selected", "asks"), [("sum(n) AS n", False), ("*", True)])
+def test_an_edit_of_columns_sends_nothing_and_asks_only_of_a_query_that_takes_them(project, build, selected, asks):
+    signed = {
+        "datasets": {"signed": {"sql": f"SELECT {selected} FROM orders", "inputs": ["orders"], "wait_for": APPROVAL}}
+    }
+    declare(project, {"columns": {"n": "integer", "paid": "text", "a": "text"}}, signed)
+    project.deliver(DAY, "n,paid,a,b\n1,13.04.2025,p,q\n")
+    build()
+    project.call("approve", "signed", DAY)
+    build()
+
+    declare(project, {"columns": {"n": "integer", "paid": "date", "b": "text"}}, signed)
+    build()
+
+    assert ("Waits for approval" in project.reasons("signed", DAY), sends(project)) == (asks, 1)
+
+
 def test_what_is_sent_at_most_once_alerts_when_it_is_outdated_and_needs_a_word_each_time(project, build, receiver):
     declare(project, sections={"alerts": [receiver.url]}, delivery="at_most_once")
     for sent, value in enumerate([1, 2, 1, 2]):

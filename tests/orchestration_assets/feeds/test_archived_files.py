@@ -57,12 +57,42 @@ def test_a_part_that_was_archived_unread_holds_its_day_until_a_person_decides(pr
     for name, content in (("a", 3), ("b", "id,n\nx,many\n"), ("c", 3)):
         part(project, name, content)
         load_and_archive(project)
-    assert f"{DAY}_b.csv left the inbox before its rows could be stored" in project.reasons("orders", DAY)
-    assert project.served("orders") == {DAY: 3}
+    assert f"{DAY}_b.csv has left the inbox, and its rows were never stored" in project.reasons("orders", DAY)
+    part(project, "d", 3)
+    for _ in range(2):
+        assert (project.build(), project.served("orders")) == ({"orders": {"held": 1}}, {DAY: 3})
 
     project.call("remove", "orders", DAY, "--file", f"{DAY}_b.csv", *REASON)
 
-    assert (project.build(), project.served("orders")) == ({"orders": {"built": 1}}, {DAY: 6})
+    assert (project.build(), project.served("orders")) == ({"orders": {"built": 1}}, {DAY: 9})
+
+
+def test_the_advice_names_a_stray_file_that_was_deleted_and_not_the_archived_one(project):
+    declare(project, key=["id"])
+    part(project, "a", 3)
+    load_and_archive(project)
+    part(project, "stray", rows_csv(1, "a"))
+    load_and_archive(project)
+
+    assert project.build() == {"orders": {"held": 1}}
+    assert f"--file {DAY}_stray.csv" in project.reasons("orders", DAY)
+
+
+@pytest.mark.parametrize(("name", "state"), [("a", "held"), ("whole", "published")])
+def test_a_correction_of_one_retracted_part_does_not_pass_for_the_whole_day(project, name, state):
+    declare(project)
+    for each in "ab":
+        part(project, each, 3)
+    load_and_archive(project)
+    project.call("retract", "orders", DAY, *REASON)
+    part(project, name, 4)
+
+    for _ in range(2):
+        project.build()
+        assert project.states("orders") == {DAY: state}
+    project.call("remove", "orders", DAY, "--file", f"{DAY}_b.csv", *REASON)
+    project.build()
+    assert project.served("orders") == {DAY: 4}
 
 
 @pytest.mark.parametrize("stray", ["id,n\nx,many\n", rows_csv(3, "a")])
@@ -181,6 +211,63 @@ def test_an_edit_that_cannot_reach_archived_rows_is_refused_with_the_ways_out(pr
     assert project.call("keep", "orders", *REASON).status == (0 if can_be_kept else 2)
     if can_be_kept:
         assert project.build() == {"orders": {"built": 1}}
+
+
+def typed(v, **settings):
+    return {"columns": {"id": "text", "v": v}, **settings}
+
+
+def aliased(**labels):
+    return {"columns": {name: {"type": "integer", "aliases": aliases} for name, aliases in labels.items()}}
+
+
+@pytest.mark.parametrize(
+    ("rows", "before", "after", "why"),
+    [
+        ("a,0\nb,000", typed("integer"), typed("integer", null_values=["000"]), "without `null_values: 000`"),
+        ("a,1.234\nb,2.500", typed("float"), typed("float", decimal_mark=","), "without `decimal_mark: ,`"),
+        ("a,1.234\nb,2.500", typed("text"), typed("float"), "'1.234' can be read in two ways"),
+        ("a,'x'\nb,'y'", typed("text"), typed("text", quote="'"), "without `quote: '`"),
+        ("a,1\nb,2\nTotal,3", typed("integer", keep_last_row=True), typed("integer", total_row="Total"), "total_row"),
+        ("1,2", aliased(a=["id"], b=["v"]), aliased(a=["v"], b=["id"]), "divided otherwise among the columns"),
+        ("a,1\nb,2\nc,4.5", typed("integer", bad_rows="50%"), typed("float", bad_rows="50%"), "set aside for their v"),
+    ],
+)
+def test_no_edit_leaves_archived_rows_other_than_their_file_would_give(project, rows, before, after, why):
+    declare(project, **before)
+    part(project, "a", f"id,v\n{rows}\n")
+    assert load_and_archive(project) == {"orders": {"built": 1}}
+    declare(project, **after)
+
+    called = project.call("run")
+
+    assert (called.status, why in called.err) == (2, True)
+
+
+def test_a_column_is_followed_by_the_label_that_it_keeps_and_other_rules_leave_bad_rows_alone(project):
+    declare(project, columns={"id": "text", "v": {"type": "integer", "aliases": ["n"]}}, bad_rows="50%")
+    part(project, "a", "id,n\na,1\nb,-999\nc,x\n")
+    load_and_archive(project)
+    columns = {"id": {"type": "text", "nullable": False}, "total": {"type": "integer", "aliases": ["n"]}}
+    declare(project, columns=columns, bad_rows="50%", separator=",")
+
+    assert project.build() == {"orders": {"built": 1}}
+    assert project.query("SELECT sum(total), (SELECT count(*) FROM _quarantine) FROM orders") == [(-998, 1)]
+
+
+@pytest.mark.parametrize("way_out", [("rename", "daily", "totals"), ("retract", "daily", "--all", *REASON)])
+def test_a_renamed_dataset_does_not_bring_back_what_was_retracted(project, way_out):
+    dataset = {"sql": "SELECT sum(n) AS n FROM orders", "inputs": ["orders"]}
+    declare(project, sections={"datasets": {"daily": dataset}})
+    part(project, "a", 3)
+    project.build()
+    project.call("retract", "daily", DAY, *REASON)
+    declare(project, sections={"datasets": {"totals": dataset}})
+
+    assert "`fullcount rename daily totals`" in project.call("run").err
+    assert project.call(*way_out).status == 0
+    project.build()
+    assert project.served("totals") == ({} if way_out[0] == "rename" else {DAY: 1})
 
 
 @pytest.mark.parametrize(("options", "hour"), [((), 12), (("--shift-times",), 3)])
