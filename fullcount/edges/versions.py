@@ -114,11 +114,8 @@ class Versions:
         pinned = {pin.partition: pin.artifact for pin in then.pins}
         served = {other: heads[other].served_artifact for other in pinner.keys_read(item, key) if other in heads}
         changed = [other for other, name in served.items() if pinned.get(other) != name]
-        awaited = (
-            []
-            if item.allow_gaps
-            else [other for other in then.gaps if other in served and not heads[other].is_absent_for_good]
-        )
+        unserved = () if item.allow_gaps else (other for other, name in served.items() if not name)
+        awaited = [other for other in unserved if not heads[other].is_absent_for_good]
         return frozenset(Place(item.asset, other) for other in (*changed, *awaited))
 
     def _reads_through(self, place: Place, origin: str) -> frozenset[Place]:

@@ -63,6 +63,18 @@ def test_a_balance_reads_its_own_previous_day_and_costs_one_step_a_day(project, 
     assert numbers(project, "balance") == dict(zip([keys[0], *keys[2:]], [1, 2, 3, 4], strict=True))
 
 
+def test_a_balance_is_behind_once_a_day_that_it_passed_over_is_awaited_again(project):
+    first, gap, last = days(3)
+    inputs = [{"asset": "orders", "as": "x"}, {"asset": "balance", "as": "before", "offset": -1}]
+    balance = {"sql": f"SELECT ({COUNT}) + coalesce((SELECT n FROM before), 0) AS n", "inputs": inputs}
+    load(project, [first, last], balance=balance | {"columns": {"n": "integer"}})
+    for verb in ("skip", "restore"):
+        project.call(verb, "orders", gap, "--reason", "asked")
+        project.build()
+
+    assert project.query("SELECT _partition FROM _behind") == [(last,)]
+
+
 @pytest.mark.parametrize(
     ("rule", "weeks"), [("first_day", [4, 5, 4]), ("most_days", [4, 4, 4]), ("last_day", [4, 5, 4])]
 )
