@@ -88,8 +88,9 @@ class OddRows:
             _require_same_table(cells, rows, at)
         if is_first:
             require_no_subtotals(cells, rows)
-            rows = _with_edge_checked(cells, rows, 0)
-        return _with_edge_checked(cells, rows, count - 1) if _has_fault(rows, count - 1) else rows
+        advised = _with_edge_checked(cells, rows, 0) if is_first else rows
+        advised = _with_edge_checked(cells, advised, count - 1) if _has_fault(rows, count - 1) else advised
+        return rows if self._feed.bad_rows else advised  # the quarantine keeps the bare cause
 
     def end_table(self) -> None:
         if self._last and not self._feed.keep_last_row:
@@ -177,9 +178,10 @@ def _require_same_table(cells: Cells, rows: Rows, at: int) -> None:
     words = len({row[x].strip() for x in own.union(clashes)})
     signs = min(words, 2) + is_apart + shares_label + (words > 0 and has_other_kinds) + (is_apart and is_other_width)
     signs += is_apart and bool(above.fits(row))
+    is_bad_row = _has_fault(rows, at) and not is_apart  # and as such it is not loaded anyway
     start = following[0][filled(following[0])[0]].strip() if filled(following[0]) else ""
     where = place(cells.file, cells.lines[at])
-    if is_wordy and signs >= 2 + (_has_fault(rows, at) and not is_apart):
+    if is_wordy and signs >= 2 + is_bad_row and (below.rows or not _has_fault(rows, at)):
         raise Ambiguous(
             f"{where} seems to start another table, labelled {listed([quoted(row[x]) for x in filled(row)], 4)}. Ask "
             f"for one table in each file; or, to read only the upper, set `table_until: {quoted(start)}`; {_IF_DATA}",
