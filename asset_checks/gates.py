@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fullcount.project.release import Gate
@@ -14,14 +14,21 @@ Rows = Sequence[Mapping[str, Any]]  # of an evaluation: slice_column, slice_valu
 
 @dataclass(frozen=True)
 class Rival:
-    """The champion's metrics on the candidate's snapshot."""
+    """The champion's metrics, on as much of the candidate's snapshot as it was not trained on."""
 
     version: int
     rows: Rows = field(default_factory=list)
+    own: Rows = field(default_factory=list)  # the candidate's, on the same rows
+    scope: str = ""  # in words, unless it is the version as served on the whole snapshot
     trouble: str = ""  # why there are none
 
 
 def judge_metric(name: str, gate: Gate, rows: Rows, rival: Rival | None) -> Verdict:
+    if gate.against and rival and rival.scope:
+        verdict = judge_metric(name, gate, rival.own, replace(rival, scope=""))
+        # Too few rows that are new to the champion are no fault of the candidate, so an exception may cover that.
+        is_measured = judge_metric(name, gate, rows, None).is_measured
+        return replace(verdict, summary=f"{verdict.summary} ({rival.scope})", is_measured=is_measured)
     # Any metric shows that a slice exists, so one that lacks just this metric is not overlooked.
     sizes = {row["slice_value"]: row["row_count"] for row in rows if row["slice_column"] == gate.each}
     own, theirs = _values(gate, rows), _values(gate, rival.rows if rival else [])

@@ -21,6 +21,7 @@ GATES = Kind("gates", judges_candidates=True)
 RELEASE = Kind("release", promotes_candidates=True)
 # The names under which a model's tasks know their inputs.
 TRAINING_DATA, EVALUATION_DATA, TRAINED, METRICS, CANDIDATE = "training", "evaluation", "model", "metrics", "candidate"
+REFIT_DATA = "refit"
 
 
 class Stage(Window):

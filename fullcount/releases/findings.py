@@ -18,6 +18,7 @@ class Found(StrEnum):
     VERSION_DELETED = "version_deleted"
     ARTIFACT_REPLACED = "artifact_replaced"
     REGISTRY_UNREACHABLE = "registry_unreachable"
+    FILES_UNREACHABLE = "files_unreachable"
     CHAMPION_BROKEN = "champion_broken"
     UNKNOWN_EFFECT = "unknown_effect"
     EFFECT_NOT_APPLIED = "effect_not_applied"
@@ -28,6 +29,7 @@ class Found(StrEnum):
 
 
 DRIFT = (Found.ALIAS_DRIFT, Found.VERSION_DELETED, Found.ARTIFACT_REPLACED)
+OF_FILES = (Found.ARTIFACT_REPLACED, Found.CHAMPION_BROKEN, Found.FILES_UNREACHABLE)
 _OVER = (Found.EFFECT_SETTLED, Found.STALE_WRITE, Found.DRIFT_RESOLVED)
 _SIGHTING = select(sightings).where(sightings.c.model == bindparam("name"))
 _SEEN_AGAIN = sightings.update().where(sightings.c.model == bindparam("name"))

@@ -11,7 +11,7 @@ from fullcount.ledger.tables import attempts
 from fullcount.project.release import gates_of
 from fullcount.records import Status
 from fullcount.releases.candidates import candidate_in
-from fullcount.releases.line import MOVE, REGISTER, number_of, target_of
+from fullcount.releases.line import MOVE, REGISTER, Champion, number_of, target_of
 from fullcount.releases.managed import Managed, in_words
 from fullcount.site import Site
 
@@ -47,5 +47,5 @@ def _described(effect: Effect) -> str:
         return f"{effect.change['why']}, from {before} to {after}"
     if effect.kind == REGISTER:
         number = f" as version {effect.result['version']}" if effect.result else ""
-        return f"registration of model {effect.change['files']['model'][:12]}{number}"
+        return f"registration of model {Champion(**effect.change['files']).digest[:12]}{number}"
     return f"deletion of version {effect.change['version']}"

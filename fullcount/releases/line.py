@@ -10,6 +10,7 @@ from fullcount.effects.journal import effects_of
 from fullcount.effects.model import UNSETTLED, Effect, State, Values
 from fullcount.ledger.database import Ledger
 from fullcount.project.release import release_of
+from fullcount.records import Pinned
 from fullcount.releases.registry.contract import Version
 
 REGISTER, MOVE, DELETE = "register version", "move alias", "delete version"
@@ -25,7 +26,7 @@ class Why(StrEnum):
 
 @dataclass(frozen=True)
 class Champion:
-    """A version, and what is in it. The files are names in the store, which an adopted version may lack."""
+    """A version, and what is in it. The files are names in the store. Someone else's version has no `model`."""
 
     version: int = 0
     created: int = 0
@@ -40,7 +41,7 @@ class Champion:
 
     @property
     def digest(self) -> str:
-        return self.model.partition(".")[0]
+        return (self.model or self.package).partition(".")[0]
 
     def at(self, version: Version) -> "Champion":
         return replace(self, version=version.number, created=version.created)
@@ -48,6 +49,13 @@ class Champion:
 
 def champion_in(values: Values | None) -> Champion | None:
     return Champion(**values) if values else None
+
+
+def files_in(pinned: Pinned) -> Champion:
+    """Return the files of an input that is a model, or a version of one."""
+    names = {pin.artifact.endswith(".zip"): pin.artifact for pin in pinned.pins}
+    version = pinned.pins[0].partition.rpartition(" ")[2]
+    return Champion(int(version or 0), model=names.get(False, ""), package=names.get(True, ""))
 
 
 def target_of(move: Effect) -> Champion | None:

@@ -12,6 +12,7 @@ from fullcount.errors import TransientError
 from fullcount.releases.drift import Look, drift_in, is_explained, late_write, replaced
 from fullcount.releases.findings import (
     DRIFT,
+    OF_FILES,
     Finding,
     Found,
     read_findings,
@@ -22,11 +23,10 @@ from fullcount.releases.findings import (
 )
 from fullcount.releases.line import DELETE, REGISTER, Line, Why, number_of
 from fullcount.releases.managed import Managed, in_words
-from fullcount.releases.registry.contract import Unreachable, Unusable
+from fullcount.releases.registry.contract import Unfetched, Unreachable, Unusable
 from fullcount.releases.registry.mlflow_registry import URI_VARIABLE
 
 _MOST_ROUNDS = 12
-_OF_FILES = (Found.ARTIFACT_REPLACED, Found.CHAMPION_BROKEN)
 _Probed = tuple[bool | None, list[Finding]]
 
 
@@ -109,6 +109,12 @@ class Pass:
             if model.registry.examine(model.name, champion.version, champion.fingerprint, champion.sample):
                 return True, []
             return None, [replaced(model, champion)]
+        except Unfetched as error:
+            message = (
+                f"The files of {model.title} (version {champion.version}) could not be downloaded: {error} Whether it "
+                f"works is unknown. If they are lost, `fullcount drift restore {model.name}` registers them again."
+            )
+            return None, [Finding(Found.FILES_UNREACHABLE, model.asset, in_words(champion.version), message)]
         except Unusable as error:
             message = (
                 f"{model.title} (version {champion.version}) does not load and predict: {error} Use `fullcount "
@@ -125,7 +131,7 @@ class Pass:
             sighting = replace(sighting, data_plane=probed[0], probed_at=now)
         elif sighting.version != look.version:
             sighting = replace(sighting, data_plane=None, probed_at=0)
-        kept = [found for found in before if found.kind in _OF_FILES and found.subject == in_words(look.version)]
+        kept = [found for found in before if found.kind in OF_FILES and found.subject == in_words(look.version)]
         found = [*drift_in(model, line, look, is_moved), *(probed[1] if probed else kept)]
         due = [effect for effect in (move, *line.of_kind(REGISTER)[-1:]) if effect and effect.state in UNSETTLED]
         if any(finding.kind in DRIFT for finding in found):  # a rollback goes ahead, unless the alias itself was moved

@@ -12,12 +12,12 @@ from fullcount.ledger.decisions import Decision, add_decision, current_user
 from fullcount.project.asset import Asset
 from fullcount.project.release import OnDrift
 from fullcount.releases.drift import Look
-from fullcount.releases.findings import DRIFT, Finding, Found, read_findings, write_findings
+from fullcount.releases.findings import DRIFT, OF_FILES, Finding, Found, read_findings, write_findings
 from fullcount.releases.line import REGISTER, Champion, Line, Why, number_of
 from fullcount.releases.managed import Managed, in_words, managed
 from fullcount.releases.promotion import register
 from fullcount.releases.reconciler import Pass
-from fullcount.releases.registry.contract import Unusable
+from fullcount.releases.registry.contract import Unfetched
 from fullcount.site import Site
 
 _DECISIONS = {OnDrift.ADOPT: "adopt drift", OnDrift.RESTORE: "undo drift"}
@@ -39,10 +39,11 @@ def resolve(model: Managed, how: OnDrift, reason: str, author: str | None = None
     found, look, line = survey.run(), survey.look, model.line()
     if look is None:
         raise FullcountError(next(f.message for f in found if f.kind is Found.REGISTRY_UNREACHABLE))
-    kinds = (*DRIFT, Found.CHAMPION_BROKEN) if how is OnDrift.RESTORE else DRIFT
+    kinds = {*DRIFT, *(OF_FILES if how is OnDrift.RESTORE else ())}
+    kinds -= {Found.FILES_UNREACHABLE} if author else set()  # only a person may take a failed download for lost files
     if not (drift := [finding for finding in found if finding.kind in kinds]):
         raise UsageError(f"{model.title} has not drifted, so there is nothing to {how}.")
-    is_spoilt = any(finding.kind in (Found.ARTIFACT_REPLACED, Found.CHAMPION_BROKEN) for finding in drift)
+    is_spoilt = any(finding.kind in OF_FILES for finding in drift)
     is_touched = is_spoilt or line.wanted in look.gone or any(f.kind is Found.ALIAS_DRIFT for f in drift)
     choose = _to_adopt if how is OnDrift.ADOPT else _to_restore
     target = choose(model, line, look, is_spoilt) if is_touched else line.wanted
@@ -88,9 +89,9 @@ def _to_adopt(model: Managed, line: Line, look: Look, is_spoilt: bool) -> Champi
         raise FullcountError(f"Version {look.version} has just been deleted. Run `fullcount reconcile`.")
     try:
         fingerprint, copy = model.registry.take_copy(model.name, look.version)
-    except Unusable as error:
+    except Unfetched as error:
         raise FullcountError(f"Version {look.version} cannot be adopted, as its files cannot be had: {error}") from None
-    return Champion(model=copy, fingerprint=fingerprint).at(version)
+    return Champion(package=copy, fingerprint=fingerprint).at(version)
 
 
 def _to_restore(model: Managed, line: Line, look: Look, is_spoilt: bool) -> Champion:
@@ -99,10 +100,10 @@ def _to_restore(model: Managed, line: Line, look: Look, is_spoilt: bool) -> Cham
         raise UsageError(f"The ledger has no champion for {model.title} to restore. Adopt it, or delete the alias.")
     if model.holds(*wanted.key) and wanted.key not in line.gone and not (is_spoilt and look.champion == wanted):
         return wanted
-    made = [e for e in line.of_kind(REGISTER) if wanted.package and e.change["files"]["package"] == wanted.package]
-    if not made:
-        raise FullcountError(f"Version {wanted.version} was adopted, so its files are not here. Adopt, or roll back.")
-    champion = register(model, replace(wanted, version=0, created=0), made[-1].change["lineage"], spoilt=wanted)
+    if not wanted.package:
+        raise FullcountError(f"Version {wanted.version} was adopted, and its files are not here. Adopt, or roll back.")
+    made = [e.change["lineage"] for e in line.of_kind(REGISTER) if e.change["files"]["package"] == wanted.package]
+    champion = register(model, replace(wanted, version=0, created=0), made[-1] if made else {}, spoilt=wanted)
     assert champion
     return champion
 

@@ -13,8 +13,10 @@ from fullcount.errors import FullcountError
 from fullcount.project.columns import Tabular
 from fullcount.project.model import EVALUATION_DATA, TRAINED, Model
 from fullcount.records import SCHEMA, Problem, Result
-from fullcount.user_code.model_files import load_model
+from fullcount.releases.line import files_in
+from fullcount.releases.loading import model_of
 from orchestration_assets.models.training import checked_frames
+from orchestration_assets.models.user_calls import with_traceback
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.tasks.python_step import call
 from orchestration_assets.tasks.tables import audit_computed
@@ -32,9 +34,9 @@ def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
     frames, checked = checked_frames(spec, assignment, EVALUATION_DATA)
     if checked.problems:
         return checked
-    artifact = assignment.input(TRAINED).pins[0].artifact
-    identity = {"model_digest": artifact.partition(".")[0], "snapshot": assignment.input(EVALUATION_DATA).digest}
-    model = load_model(assignment.root, assignment.store.path(artifact))
+    files = files_in(assignment.input(TRAINED))
+    identity = {"model_digest": files.digest, "snapshot": assignment.input(EVALUATION_DATA).digest}
+    model = model_of(assignment, files, before_refit=True)
     rows = [identity | row for row in measure(spec, assignment, model, frames[EVALUATION_DATA])]
     audit, result = audit_computed(assignment, Tabular(), [pa.Table.from_pylist(rows, COLUMNS)])
     if not rows:
@@ -47,10 +49,7 @@ def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
 def measure(spec: Model, assignment: Assignment, model: Any, frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
     """Yield a row for each metric of the whole frame and of each slice."""
     for column, value, part in _slices(spec, frame):
-        metrics = call(assignment, spec, spec.evaluate.python, model, part.copy())
-        if not isinstance(metrics, Mapping) or not all(v is None or isinstance(v, Real) for v in metrics.values()):
-            raise FullcountError(f"{spec.evaluate.python} must return a dict of numbers, like {{'auc': 0.8}}.")
-        for metric, number in metrics.items():
+        for metric, number in metrics_of(spec, assignment, model, part).items():
             figure: float | None = None if pd.isna(number) else float(number)
             yield {
                 "slice_column": column,
@@ -59,6 +58,14 @@ def measure(spec: Model, assignment: Assignment, model: Any, frame: pd.DataFrame
                 "metric": str(metric),
                 "value": figure,
             }
+
+
+def metrics_of(spec: Model, assignment: Assignment, model: Any, frame: pd.DataFrame) -> Mapping[Any, Any]:
+    with with_traceback(assignment.root):
+        metrics = call(assignment, spec, spec.evaluate.python, model, frame.copy())
+    if not isinstance(metrics, Mapping) or not all(v is None or isinstance(v, Real) for v in metrics.values()):
+        raise FullcountError(f"{spec.evaluate.python} must return a dict of numbers, like {{'auc': 0.8}}.")
+    return metrics
 
 
 def _slices(spec: Model, frame: pd.DataFrame) -> Iterator[tuple[str | None, str | None, pd.DataFrame]]:

@@ -1,42 +1,40 @@
-"""Package a candidate as it would be served, and put it through its gates. The registry is not touched."""
+"""Package a candidate as it would be served, and put it through its gates. Nothing is changed in the registry."""
 
 import json
 import math
-import time
 import uuid
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from asset_checks.gates import Rival, judge_latency, judge_metric
+from asset_checks.gates import judge_metric
 from fullcount.assignment import Assignment
 from fullcount.errors import FullcountError
 from fullcount.project.model import EVALUATION_DATA, METRICS, TRAINED, Model
-from fullcount.project.release import Gate, Release
 from fullcount.records import SCHEMA, Problem, Result
 from fullcount.releases.candidates import Candidate, Verdict, Waiver
-from fullcount.releases.line import Champion, champion_in
-from fullcount.releases.registry.packages import as_served, fingerprint_of, loaded, write_model_folder, zip_folder
-from fullcount.user_code.loader import describe_error
-from fullcount.user_code.model_files import load_model
-from orchestration_assets.models.evaluation import measure
+from fullcount.releases.line import Champion, champion_in, files_in
+from fullcount.releases.loading import model_of
+from fullcount.releases.registry.packages import fingerprint_of, zip_folder
+from fullcount.releases.registry.packaging import as_served, write_model_folder
+from orchestration_assets.models.rivals import rival_of
+from orchestration_assets.models.serving_trial import ServingTrial
 from orchestration_assets.models.training import checked_frames
+from orchestration_assets.models.user_calls import with_traceback
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.tasks.receipts import with_receipt
 
-_SAMPLE_ROWS, _TIMED_CALLS = 20, 40
+_SAMPLE_ROWS = 20
 
 
 def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
     spec, policy, terms = recipe.spec, recipe.spec.release, json.loads(recipe.texts["terms"])
     assert policy
-    trained, snapshot = assignment.input(TRAINED), assignment.input(EVALUATION_DATA).digest
-    files = Champion(model=trained.pins[0].artifact)
+    trained, window = assignment.input(TRAINED), assignment.input(EVALUATION_DATA)
+    files = files_in(trained)
     if files.digest != terms["digest"]:
         raise FullcountError(f"{trained.asset} was trained again during the run. Run again.")
     frames, checked = checked_frames(spec, assignment, EVALUATION_DATA)
@@ -44,43 +42,43 @@ def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
     rows = pq.read_table(assignment.store.path(assignment.input(METRICS).pins[0].artifact)).to_pylist()
     if checked.problems:
         return checked
-    if any((row["model_digest"], row["snapshot"]) != (files.digest, snapshot) for row in rows):
+    message = ""
+    if any((row["model_digest"], row["snapshot"]) != (files.digest, window.digest) for row in rows):
         message = f"This model has no evaluation on this snapshot yet. See {assignment.input(METRICS).asset}."
+    elif window.pins[0].partition <= terms["seen"]:
+        message = f"This model was trained on part of the evaluation window. See `fullcount status {trained.asset}`."
+    if message:
         return replace(checked, problems=tuple(Problem(name, message) for name in policy.gates or [SCHEMA]))
-    features = frames[EVALUATION_DATA][list(spec.features)]
-    folder = assignment.scratch / uuid.uuid4().hex / "model"
+    frame, folder = frames[EVALUATION_DATA], assignment.scratch / uuid.uuid4().hex / "model"
     try:
-        verdicts = _try_as_served(policy, assignment, files, features, folder)
-    except Exception as error:
-        message = f"The model does not load and predict through MLflow: {describe_error(error, assignment.root)[:500]}"
-        return replace(checked, problems=(Problem(SCHEMA, message),))
+        with with_traceback(assignment.root):
+            model, sample = model_of(assignment, files), as_served(_sample(frame[list(spec.features)]))
+            path = Path(assignment.store.path(files.model))
+            write_model_folder(assignment.root, model, path, sample, policy.predict, folder)
+            trial = ServingTrial(spec, assignment, folder, frame)
+            trial.require_same_as(model)
+            evaluated = model_of(assignment, files, before_refit=True)
+            skew = trial.skew(evaluated)
+            verdicts = {name: trial.latency(name, gate) for name, gate in policy.gates.items() if gate.latency_ms}
+    except FullcountError as error:
+        return replace(checked, problems=(Problem(SCHEMA, f"The model cannot be served by MLflow. {error}"),))
+    if any(not problem.is_warning for problem in skew):
+        return replace(checked, problems=tuple(skew))
     champion = champion_in(terms["champion"])
     is_compared = any(gate.against for gate in policy.gates.values())
-    rival = _measure_rival(spec, assignment, champion, frames[EVALUATION_DATA]) if champion and is_compared else None
-    verdicts |= {name: judge_metric(name, gate, rows, rival) for name, gate in policy.gates.items() if gate.metric}
+    rival = (
+        rival_of(spec, assignment, champion, terms["rival_seen"], evaluated, rows) if champion and is_compared else None
+    )
+    measured = {name: judge_metric(name, gate, rows, rival) for name, gate in policy.gates.items() if gate.metric}
     waivers = {waiver["gate"]: Waiver(**waiver) for waiver in terms["exceptions"]}
-    gates = [_excepted(verdicts[name], waivers.get(name)) for name in policy.gates]
+    gates = [_excepted((verdicts | measured)[name], waivers.get(name)) for name in policy.gates]
     problems = tuple(Problem(gate.check, gate.in_words) for gate in gates if not gate.passed and not gate.waiver)
     overall = {row["metric"]: row["value"] for row in rows if row["slice_column"] is None and row["value"] is not None}
     metrics = {name: value for name, value in overall.items() if math.isfinite(value)}
-    files = files if problems else _stored(assignment, files, folder, as_served(_sample(features)))
-    candidate = Candidate(files, champion, snapshot, checked.details["evaluation_window"], metrics, gates)
+    files = files if problems else _stored(assignment, files, folder, sample)
+    candidate = Candidate(files, champion, window.digest, checked.details["evaluation_window"], metrics, gates)
+    problems += tuple(skew if measured else ())
     return with_receipt(assignment, replace(checked, problems=problems, details=candidate.as_details()))
-
-
-def _try_as_served(
-    policy: Release, assignment: Assignment, files: Champion, features: pd.DataFrame, folder: Path
-) -> dict[str, Verdict]:
-    """Write the model's folder, check that it predicts as the model does, and judge the gates on latency."""
-    path, sample = Path(assignment.store.path(files.model)), _sample(features)
-    write_model_folder(assignment.root, path, as_served(sample), policy.predict, folder)
-    expected = getattr(load_model(assignment.root, path), policy.predict)(sample.copy())
-    with loaded(folder) as served:
-        np.testing.assert_array_equal(np.asarray(served.predict(as_served(sample))), np.asarray(expected))
-        timed = {name: gate for name, gate in policy.gates.items() if gate.latency_ms}
-        return {
-            name: judge_latency(name, gate, _time(served, gate, as_served(features))) for name, gate in timed.items()
-        }
 
 
 def _sample(features: pd.DataFrame) -> pd.DataFrame:
@@ -88,26 +86,6 @@ def _sample(features: pd.DataFrame) -> pd.DataFrame:
     nulls = features.isna()
     chosen = {*features.index[:_SAMPLE_ROWS], *nulls.idxmax(), *nulls.idxmin()}
     return features[features.index.isin(chosen)].reset_index(drop=True)
-
-
-def _time(served: Any, gate: Gate, features: pd.DataFrame) -> list[float]:
-    milliseconds = []
-    for number in range(_TIMED_CALLS):
-        batch = features.sample(gate.batch, replace=True, random_state=number, ignore_index=True)
-        start = time.perf_counter()
-        served.predict(batch)
-        milliseconds.append((time.perf_counter() - start) * 1000)
-    return milliseconds
-
-
-def _measure_rival(spec: Model, assignment: Assignment, champion: Champion, frame: pd.DataFrame) -> Rival:
-    if not (champion.model and assignment.store.holds(champion.model)):
-        return Rival(champion.version, trouble="the store has no copy of it")
-    try:
-        model = load_model(assignment.root, assignment.store.path(champion.model))
-        return Rival(champion.version, list(measure(spec, assignment, model, frame)))
-    except Exception as error:
-        return Rival(champion.version, trouble=describe_error(error, assignment.root)[:300])
 
 
 def _excepted(verdict: Verdict, waiver: Waiver | None) -> Verdict:

@@ -43,7 +43,7 @@ class ModelKind(AssetKind[Model]):
 
 class Models(ModelKind):
     declared = MODEL
-    output = "A trained model, as a skops file"
+    output = "A trained model, with the code that it runs"
 
     def recipe(self, site: Site, asset: Asset) -> Recipe[Model]:
         recipe = self.stage_recipe(site.project, asset, self.spec_of(asset).train, ())

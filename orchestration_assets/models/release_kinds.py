@@ -1,7 +1,9 @@
 """A model's gates and its release, as the engine, `explain` and `check` know them. Their keys rest on the ledger."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 from asset_checks.outcomes import TABLE_CHECKS, Outcome, outcome_of
@@ -10,13 +12,17 @@ from fullcount.digests import digest_of
 from fullcount.effects.model import Effect, State
 from fullcount.ledger.attempts import heads_of
 from fullcount.monitoring.advice import command_line, decision_command
+from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset
+from fullcount.project.base import Location
 from fullcount.project.model import GATES, RELEASE, Model
 from fullcount.project.release import PROMOTION, Release
 from fullcount.records import SCHEMA, Attempt, Result, Status
 from fullcount.releases.candidates import Verdict, candidate_in, waivers_for
 from fullcount.releases.findings import news_count
 from fullcount.releases.line import Why, line_of
+from fullcount.releases.registry.mlflow_registry import unfitness
+from fullcount.releases.training import trained_until
 from fullcount.site import Site
 from orchestration_assets.models.kinds import ModelKind
 from orchestration_assets.protocol.recipe import Recipe
@@ -29,7 +35,7 @@ from orchestration_assets.protocol.recoveries import (
     for_an_unknown_effect,
 )
 
-_OF_GATES = TABLE_CHECKS | {SCHEMA: "The snapshot is sound, and the model loads and predicts through MLflow."}
+_OF_GATES = TABLE_CHECKS | {SCHEMA: "The snapshot is sound, and through MLflow the model predicts as evaluated."}
 
 
 class Gates(ModelKind):
@@ -43,13 +49,19 @@ class Gates(ModelKind):
         head = heads_of(site.ledger, name).get("")
         digest = (head.served_content or "") if head else ""
         rival = line_of(site.ledger, name, policy.alias).rival_of(digest)
-        terms = {
+        terms: dict[str, Any] = {
             "champion": rival and asdict(rival),
             "exceptions": [asdict(waiver) for waiver in waivers_for(site, name, digest).values()],
         }
         parts = {part: digest_of(value) for part, value in terms.items()}
         parts["gates"] = digest_of(policy.model_dump(include={"gates", "predict"}))
-        texts = {"terms": json.dumps(terms | {"digest": digest})}
+        seen = partial(trained_until, site.ledger, name)
+        terms |= {
+            "digest": digest,
+            "seen": seen((head.served_artifact or "") if head else "", True),
+            "rival_seen": rival and [seen(rival.model, before_refit) for before_refit in (False, True)],
+        }
+        texts = {"terms": json.dumps(terms)}
         return replace(evaluation, parts=evaluation.parts | parts, texts=texts)
 
     def compute(self, recipe: Recipe[Model], assignment: Assignment) -> Result:
@@ -102,6 +114,11 @@ class Releases(ModelKind):
         from orchestration_assets.models.release import reaudit
 
         return reaudit(recipe, assignment, stored)
+
+    def refusals(self, timeline: Timeline, assets: list[Asset]) -> Iterator[tuple[Location, str]]:
+        yield from super().refusals(timeline, assets)
+        if why := unfitness(timeline.site):
+            yield (*assets[0].location, "release"), why
 
     def checks(self, asset: Asset) -> dict[str, str]:
         return {PROMOTION: "No drift keeps the candidate from becoming the champion."}

@@ -1,9 +1,7 @@
 """Train a model on its pinned window, once the data for training and for evaluation have passed their checks."""
 
-import uuid
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -11,8 +9,9 @@ from fullcount.assignment import Assignment
 from fullcount.project.model import EVALUATION_DATA, TRAINING_DATA, Model
 from fullcount.records import PARTITION_COLUMN, SCHEMA, Pinned, Problem, Result
 from fullcount.user_code.frames import to_frame
-from fullcount.user_code.model_files import SUFFIX, load_model, save_model
 from fullcount.wording import listed
+from orchestration_assets.models.saving import saved
+from orchestration_assets.models.user_calls import with_traceback
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.tasks.python_step import call
 from orchestration_assets.tasks.sql_step import read_input, session
@@ -27,17 +26,12 @@ def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
     if result.problems:
         return result
     trial = frames[TRAINING_DATA].head(_TRIAL_ROWS)[list(spec.features)].copy()
-    model = call(assignment, spec, spec.train.python, frames[TRAINING_DATA])
+    with with_traceback(assignment.root):
+        model = call(assignment, spec, spec.train.python, frames[TRAINING_DATA])
     if not hasattr(model, "predict"):
         message = f"{spec.train.python} returned {type(model).__name__}. It must return a model with `predict`."
         return replace(result, problems=(Problem(SCHEMA, message),))
-    path = assignment.scratch / f"{uuid.uuid4().hex}{SUFFIX}"
-    save_model(model, path)
-    # What is served is the saved file, given the declared features and nothing else.
-    served = load_model(assignment.root, path)
-    if not np.array_equal(np.asarray(served.predict(trial)), np.asarray(model.predict(trial))):
-        return replace(result, problems=(Problem(SCHEMA, "The saved model does not predict as the trained one does."),))
-    artifact = assignment.store.put(path)
+    artifact = assignment.store.put(saved(assignment, model, trial))
     return replace(result, artifact=artifact, content=artifact.digest)
 
 
@@ -63,6 +57,11 @@ def checked_frames(spec: Model, assignment: Assignment, *names: str) -> tuple[di
             )
             frames[name] = to_frame(table.drop_columns([PARTITION_COLUMN]))
     return frames, result
+
+
+def frame_of(assignment: Assignment, pinned: Pinned) -> pd.DataFrame:
+    with session(replace(assignment, inputs=(pinned,))) as cursor:
+        return to_frame(read_input(cursor, pinned.name).drop_columns([PARTITION_COLUMN]))
 
 
 def describe_window(pinned: Pinned) -> dict[str, str]:

@@ -9,6 +9,7 @@ import uuid
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from datetime import date, timedelta
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -28,6 +29,11 @@ REPOSITORY = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-P", "-m", "fullcount_cli"]
 DAY = "2025-03-05"
 _validated = set()
+_FORGET = """
+import pathlib, sys, fullcount.user_code.loader as loader
+loader.forget_modules(pathlib.Path({root!r}))
+sys.path[:] = [entry for entry in sys.path if entry != {root!r}]
+"""
 
 
 def days(count, first="2025-03-03"):
@@ -60,6 +66,11 @@ class WarmPool(Pool):
 
     def close(self):
         pass
+
+    def move_to(self, root):
+        """Serve another project. For a pool with one worker."""
+        self.submit(partial(exec, _FORGET.format(root=str(self._root)), {}), 60).result()
+        self._root = root
 
 
 @dataclass

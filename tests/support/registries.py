@@ -98,13 +98,14 @@ def packaged(site, number):
     """Put a model that always predicts `number` into the store."""
     from sklearn.dummy import DummyRegressor
 
-    from fullcount.releases.registry.packages import fingerprint_of, write_model_folder, zip_folder
+    from fullcount.releases.registry.packages import fingerprint_of, zip_folder
+    from fullcount.releases.registry.packaging import write_model_folder
 
     folder, sample = site.project.root / uuid.uuid4().hex / "model", pd.DataFrame({"x": [1.0]})
     folder.parent.mkdir()
     file, package, rows = (folder.with_suffix(suffix) for suffix in (".skops", ".zip", ".parquet"))
-    save_model(DummyRegressor().fit(sample, [number]), file)
-    write_model_folder(site.project.root, file, sample, "predict", folder)
+    save_model(site.project.root, model := DummyRegressor().fit(sample, [number]), file)
+    write_model_folder(site.project.root, model, file, sample, "predict", folder)
     zip_folder(folder, package)
     sample.to_parquet(rows)
     return Champion(0, 0, *(site.store.put(path).name for path in (file, package, rows)), fingerprint_of(folder))

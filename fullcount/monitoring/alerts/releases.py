@@ -10,7 +10,7 @@ from fullcount.releases.findings import DRIFT, Finding, Found
 from fullcount.releases.standing import open_findings
 from fullcount.site import Site
 
-_OF_THE_REGISTRY = (Found.REGISTRY_UNREACHABLE, Found.CHAMPION_BROKEN)
+_OF_THE_REGISTRY = (Found.REGISTRY_UNREACHABLE, Found.FILES_UNREACHABLE, Found.CHAMPION_BROKEN)
 _TITLES = {
     Trouble.DRIFT: ("the registry differs from the record of {}", "the registry agrees with the record of {} again"),
     Trouble.REGISTRY: ("the registry or the champion of {} cannot be used", "the champion of {} can be used again"),

@@ -1,4 +1,4 @@
-"""What releases need of a registry. No call retries by itself, and none can compare and set."""
+"""What releases need of a registry. No change is retried by itself, and none can compare and set."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +14,11 @@ class Unreachable(TransientError):
 
 
 class Unusable(FullcountError):
-    """A version's files cannot be fetched, or do not load and predict."""
+    """A version's files do not load and predict."""
+
+
+class Unfetched(TransientError):
+    """The registry answers, but a version's files could not be downloaded. That says nothing of the model."""
 
 
 @dataclass(frozen=True)
@@ -53,4 +57,4 @@ class Registry(Protocol):
         """Fetch a version's files, and say whether they have the fingerprint. If so, try them on the stored sample."""
 
     def take_copy(self, model: str, number: int) -> tuple[str, str]:
-        """Return a version's fingerprint, and the name in the store of its model: none if skops cannot hold it."""
+        """Return a version's fingerprint, and the name in the store of a package with its files. Nothing is loaded."""

@@ -4,7 +4,7 @@ import os
 import tempfile
 import time
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,23 +13,36 @@ from typing import Any
 
 from fullcount.disk import locked
 from fullcount.effects.model import NotApplied
-from fullcount.errors import FullcountError
-from fullcount.releases.registry.contract import EFFECT_TAG, Unreachable, Unusable, Version
+from fullcount.errors import FullcountError, UsageError
+from fullcount.releases.registry.contract import EFFECT_TAG, Unfetched, Unreachable, Unusable, Version
 from fullcount.secrecy import without_secrets
 from fullcount.site import Site
 from fullcount.user_code.loader import describe_error
 
-URI_VARIABLE = "MLFLOW_TRACKING_URI"
+URI_VARIABLE, _REGISTRY_VARIABLE = "MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"
 METRIC_PREFIX = "metric."
 _FILE = "sqlite:///"
 _MISSING, _EXISTS = "RESOURCE_DOES_NOT_EXIST", "RESOURCE_ALREADY_EXISTS"
-_REFUSALS = (_MISSING, "INVALID_PARAMETER_VALUE", "PERMISSION_DENIED", "UNAUTHENTICATED")
+_REFUSALS = (_MISSING, "INVALID_PARAMETER_VALUE", "PERMISSION_DENIED", "UNAUTHENTICATED", "ENDPOINT_NOT_FOUND")
+_PAUSES, _QUICK_SECONDS = (0.1, 0.4), 5
+_UNFIT = {
+    "databricks-uc": "Unity Catalog cannot search versions by tag, so a lost registration could not be found again",
+    "uc": "The open-source Unity Catalog has no aliases",
+    "databricks": "Databricks' workspace registry has no aliases",
+}
 
 
 def registry_uri(site: Site) -> str:
     """A relative path starts at the project, whichever folder the process is in."""
     uri = os.environ.get(URI_VARIABLE) or f"{_FILE}{site.project.state_folder / 'mlflow.db'}"
     return f"{_FILE}{site.project.root / uri.removeprefix(_FILE)}" if uri.startswith(_FILE) else uri
+
+
+def unfitness(site: Site) -> str | None:
+    """Say why the registry that the environment names cannot hold releases, if that shows in its address."""
+    uri = os.environ.get(_REGISTRY_VARIABLE) or registry_uri(site)
+    why = _UNFIT.get(uri.partition(":")[0].lower())
+    return why and f"{why}. Set {URI_VARIABLE} to an MLflow server, or unset it and {_REGISTRY_VARIABLE}."
 
 
 @dataclass(frozen=True)
@@ -45,7 +58,8 @@ class MlflowRegistry:
 
     def aliases(self, model: str) -> dict[str, int]:
         with self._calling(unless=_MISSING):
-            return {alias: int(number) for alias, number in self._client.get_registered_model(model).aliases.items()}
+            aliases = _patiently(self._client.get_registered_model, model).aliases
+            return {alias: int(number) for alias, number in aliases.items()}
         return {}
 
     def versions(self, model: str) -> list[Version]:
@@ -53,7 +67,7 @@ class MlflowRegistry:
 
     def version(self, model: str, number: int) -> Version | None:
         with self._calling(unless=_MISSING):
-            return _version(self._client.get_model_version(model, str(number)))
+            return _version(_patiently(self._client.get_model_version, model, str(number)))
         return None
 
     def registered_by(self, model: str, effect: str) -> Version | None:
@@ -80,29 +94,27 @@ class MlflowRegistry:
     def examine(self, model: str, number: int, fingerprint: str, sample: str) -> bool:
         import pyarrow.parquet as pq
 
-        from fullcount.releases.registry.packages import fingerprint_of, loaded
+        from fullcount.releases.registry.packages import Package, fingerprint_of
         from fullcount.user_code.frames import to_frame
 
+        root = self.site.project.root
         with self._fetched(model, number) as folder:
             if fingerprint_of(folder) != fingerprint:
                 return False  # and so it is not loaded, which would run whatever it now holds
-            with loaded(folder) as served:
+            try:
+                package = Package(root, folder)
                 if sample:
-                    served.predict(to_frame(pq.read_table(self.site.store.path(sample))))
+                    package.predict(to_frame(pq.read_table(self.site.store.path(sample))))
+            except Exception as error:
+                raise Unusable(without_secrets(describe_error(error, root))[:500]) from None
         return True
 
     def take_copy(self, model: str, number: int) -> tuple[str, str]:
-        from fullcount.releases.registry.packages import fingerprint_of, loaded
-        from fullcount.user_code.model_files import SUFFIX, save_model
+        from fullcount.releases.registry.packages import fingerprint_of, zip_folder
 
-        with self._fetched(model, number) as folder:
-            fingerprint, copy = fingerprint_of(folder), folder.with_name(f"copy{SUFFIX}")
-            try:
-                with loaded(folder) as served:
-                    save_model(served.get_raw_model(), copy)
-            except Exception:  # another kind of model can be the champion all the same
-                return fingerprint, ""
-            artifact = self.site.store.put(copy)
+        with self._fetched(model, number) as folder, self._scratch() as other:
+            zip_folder(folder, copy := other / "copy.zip")
+            fingerprint, artifact = fingerprint_of(folder), self.site.store.put(copy)
         self.site.store.flush()
         return fingerprint, artifact.name
 
@@ -114,11 +126,13 @@ class MlflowRegistry:
     def _client(self) -> Any:
         from fullcount.releases.registry.quiet import mlflow
 
+        if why := unfitness(self.site):
+            raise UsageError(why)
         shared = self.site.project.settings.shared
         if shared and shared.broker and not os.environ.get(URI_VARIABLE):
             raise Unreachable(f"Each worker would have a registry of its own. Set {URI_VARIABLE} on every machine.")
         with locked(self._folder / "lock"):  # MLflow's creation of its tables races between processes
-            client = mlflow.MlflowClient(self._uri, os.environ.get("MLFLOW_REGISTRY_URI") or self._uri)
+            client = mlflow.MlflowClient(self._uri, os.environ.get(_REGISTRY_VARIABLE) or self._uri)
             if not self.address:
                 client.search_registered_models(max_results=1)
         return client
@@ -128,10 +142,10 @@ class MlflowRegistry:
         return self.site.project.state_folder / "mlflow"
 
     def _search(self, condition: str) -> list[Version]:
-        found, token = {}, None
+        found, token, order = {}, None, ["version_number ASC"]
         with self._calling():
             while True:
-                page = self._client.search_model_versions(condition, self.page_size, ["version_number ASC"], token)
+                page = _patiently(self._client.search_model_versions, condition, self.page_size, order, token)
                 found.update({version.number: version for version in map(_version, page)})
                 if not (token := page.token):
                     break
@@ -145,7 +159,7 @@ class MlflowRegistry:
         with self._calling(unless=_EXISTS):
             self._client.create_registered_model(model)
         with self._calling(unless=_EXISTS):
-            is_served = self._uri.startswith(("http", "databricks"))
+            is_served = self._uri.startswith("http")
             self._client.create_experiment(name, None if is_served else str(self._folder / "artifacts"))
         metrics = [
             mlflow.entities.Metric(tag.removeprefix(METRIC_PREFIX), float(value), now, 0)
@@ -168,13 +182,16 @@ class MlflowRegistry:
         from fullcount.releases.registry.quiet import mlflow
 
         with self._calling():
-            source = self._client.get_model_version_download_uri(model, str(number))
+            source = _patiently(self._client.get_model_version_download_uri, model, str(number))
         with self._scratch() as folder:
             try:
-                yield Path(mlflow.artifacts.download_artifacts(source, dst_path=str(folder), tracking_uri=self._uri))
+                found = _patiently(
+                    mlflow.artifacts.download_artifacts, source, dst_path=str(folder), tracking_uri=self._uri
+                )
             except Exception as error:
-                self.aliases(model)  # if the registry has gone away meanwhile, the version is not to blame
-                raise Unusable(without_secrets(describe_error(error, self.site.project.root))[:500]) from None
+                self.aliases(model)  # if the registry has gone away meanwhile, that is the news
+                raise Unfetched(_first_cause(error) or without_secrets(str(error))[:300]) from None
+            yield Path(found)
 
     @contextmanager
     def _scratch(self) -> Iterator[Path]:
@@ -197,6 +214,20 @@ class MlflowRegistry:
                 raise NotApplied(f"{place} refused: {text}") from None
             if not unless or code != unless:
                 raise Unreachable(f"{place} gave no usable answer: {_first_cause(error) or text}") from None
+
+
+def _patiently(read: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    """One error is no outage. Only a read may be repeated blindly, and one that hung is not worth repeating."""
+    for pause in _PAUSES:
+        start = time.monotonic()
+        try:
+            return read(*arguments, **keywords)
+        except Exception as error:
+            is_final = isinstance(error, FullcountError) or getattr(error, "error_code", "") in _REFUSALS
+            if is_final or time.monotonic() - start > _QUICK_SECONDS:
+                raise
+        time.sleep(pause)
+    return read(*arguments, **keywords)
 
 
 def _first_cause(error: BaseException | None) -> str:

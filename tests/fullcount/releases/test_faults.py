@@ -234,10 +234,15 @@ def test_a_registry_that_is_down_is_unknown_and_a_rollback_waits_for_it(scene, f
     assert (scene.registry(), scene.ledger()) == ((2, [1, 2, 3]), (2, [1]))
 
 
-def test_a_champion_whose_files_cannot_be_fetched_is_broken_while_changes_can_still_be_made(scene, faults):
+def test_one_failed_read_is_no_finding_and_a_download_that_keeps_failing_does_not_blame_the_champion(scene, faults):
+    download = ("GET", "/model/MLmodel")
+    for kind in (download, LIST, ("GET", "/registered-models/get")):
+        faults.on(kind, lambda request: (503, "text/plain", b"Service Unavailable"))
+    assert (scene.reconcile(probe=True), scene.planes(), faults.waiting) == ([], (True, True), [])
     for _ in range(20):
-        faults.hold_back(("GET", "/model/MLmodel"))
-    assert (scene.reconcile(probe=True), scene.planes()) == (["champion_broken"], (True, False))
+        faults.hold_back(download)
+    (finding,) = reconcile_model(scene.model, probe=True)
+    assert (finding.kind, "rollback" in finding.message, scene.planes()) == ("files_unreachable", False, (True, None))
 
 
 def test_more_versions_than_a_page_holds_are_all_seen_even_if_the_pages_shift(scene, faults):

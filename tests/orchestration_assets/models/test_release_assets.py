@@ -1,6 +1,7 @@
 """Releases as a user meets them, on the embedded registry."""
 
 import re
+import shlex
 import subprocess
 import sys
 import time
@@ -60,10 +61,10 @@ def champion(project):
 
 
 def scored_with(project):
-    return project.attempts("scores")[-1].inputs[1].pins[0].partition
+    return [row[0] for row in project.query("SELECT DISTINCT _model_version, _partition FROM scores ORDER BY 2")]
 
 
-def test_candidates_pass_gates_or_stay_on_record_and_scores_follow_the_alias(project, trips, build):
+def test_candidates_pass_gates_or_stay_on_record_and_scores_are_made_again_on_request(project, trips, build):
     project.write("scoring.py", SCORING)
     sections = {
         "datasets": {"scores": {"python": "scoring.py:score", "inputs": ["trips", "trip_time@champion"]}},
@@ -96,15 +97,19 @@ def test_candidates_pass_gates_or_stay_on_record_and_scores_follow_the_alias(pro
     with mock.patch("time.time", return_value=time.time() + 86_401):
         assert project.json("run", "--dry-run") == [], "an expired exception is none"
     assert (retrain(21)["trip_time_gates"], champion(project)) == ({"held": 1}, 1), "it was for one model only"
-    assert (retrain(20)["scores"], champion(project), scored_with(project)) == ({"built": 2}, 2, "version 2")
+    assert (retrain(20)["scores"], champion(project), scored_with(project)) == ({"reused": 2}, 2, [1, 1])
+    assert project.call("rescore", "scores", "--from", "2025-03-04", "--reason", "better").status == 0
+    assert (build()["scores"], scored_with(project)) == ({"built": 1, "reused": 1}, [1, 2])
     assert "Waived by" in registry(project).get_model_version("trip_time", 2).tags["fullcount.decision"]
 
-    assert project.call("rollback", "trip_time", "--reason", "complaints").status == 0
-    assert (build()["scores"], champion(project), scored_with(project)) == ({"reused": 2}, 1, "version 1")
+    rolled_back = project.call("rollback", "trip_time", "--reason", "complaints")
+    assert (rolled_back.status, build()["scores"], scored_with(project)) == (0, {"reused": 2}, [1, 2])
+    assert project.call(*shlex.split(rolled_back.out.partition("To replace it: fullcount")[2])).status == 0
+    assert (build()["scores"], champion(project), scored_with(project)) == ({"reused": 2}, 1, [1, 1])
     assert (project.root / "routes.txt").read_text().split() == ["1", "2", "1"]
 
     registry(project).set_registered_model_alias("trip_time", "champion", 2)
-    assert (retrain(1)["trip_time_release"], champion(project), scored_with(project)) == ({"held": 1}, 2, "version 2")
+    assert (retrain(1)["trip_time_release"], champion(project), scored_with(project)) == ({"held": 1}, 2, [1, 1])
     assert [finding["kind"] for finding in project.json("reconcile")] == ["alias_drift"]
     assert project.call("drift", "restore", "trip_time", "--reason", "a slip").status == 0
     assert (build()["trip_time_release"], champion(project)) == ({"built": 1}, 3)

@@ -1,0 +1,32 @@
+"""Measure the champion beside a candidate, on rows that neither has learnt from."""
+
+from dataclasses import replace
+from typing import Any
+
+from asset_checks.gates import Rival, Rows
+from fullcount.assignment import Assignment
+from fullcount.project.model import EVALUATION_DATA, Model
+from fullcount.releases.line import Champion
+from fullcount.releases.loading import model_of
+from fullcount.user_code.loader import describe_error
+from orchestration_assets.models.evaluation import measure
+from orchestration_assets.models.training import frame_of
+
+
+def rival_of(spec: Model, assignment: Assignment, champion: Champion, seen: list[str], own: Any, rows: Rows) -> Rival:
+    """`seen` has the last partition that the champion has learnt from, and then the last before its refit."""
+    if not (champion.digest and all(map(assignment.store.holds, filter(None, (champion.model, champion.package))))):
+        return Rival(champion.version, trouble="the store has no copy of it")
+    window = assignment.input(EVALUATION_DATA)
+    before_refit = window.pins[-1].partition <= seen[0]
+    if not (unseen := tuple(pin for pin in window.pins if pin.partition > seen[before_refit])):
+        return Rival(champion.version, trouble=f"it was trained on data up to {seen[0]}, so on the whole window")
+    try:
+        frame = frame_of(assignment, replace(window, pins=unseen))
+        theirs = list(measure(spec, assignment, model_of(assignment, champion, before_refit), frame))
+        if unseen == window.pins:
+            return Rival(champion.version, theirs, rows, "before its refit" if before_refit else "")
+        scope = f"on {unseen[0].partition} to {unseen[-1].partition}, which it was not trained on"
+        return Rival(champion.version, theirs, list(measure(spec, assignment, own, frame)), scope)
+    except Exception as error:
+        return Rival(champion.version, trouble=describe_error(error, assignment.root).partition("\n")[0][:300])
