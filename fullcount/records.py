@@ -11,6 +11,7 @@ from fullcount.digests import digest_of
 
 SCHEMA, ROW_COUNT, VALUES = "schema", "row_count", "values"
 PARTITION_COLUMN = "_partition"
+VERSION_COLUMN = "_model_version"
 # The content of a partition that was withdrawn with its input. The next run may build it again without that input.
 UNDECIDED = "undecided"
 

@@ -12,6 +12,7 @@ from pandera.pandas import Check
 
 from fullcount.errors import FullcountError
 from fullcount.project.columns import ColumnType
+from fullcount.records import VERSION_COLUMN
 from fullcount.sources.readers.rows import Fault
 from fullcount.user_code.frames import to_frame
 from fullcount.user_code.loader import load
@@ -56,7 +57,8 @@ class UserSchema:
 
     def faults(self, table: pa.Table, delivered: list[str]) -> list[Fault]:
         """Check rows. A fault with no rows is one of the table as a whole."""
-        frame = to_frame(table.select([name for name in table.column_names if name in delivered]))
+        ours = {name for name in delivered if name.startswith(VERSION_COLUMN)} - self._schema.columns.keys()
+        frame = to_frame(table.select([name for name in table.column_names if name in delivered and name not in ours]))
         columns = {name: column for name, column in self._schema.columns.items() if name in frame}
         for name, column in columns.items():
             frame[name] = _as_expected(frame[name], column)

@@ -15,6 +15,7 @@ from fullcount.project.asset import Asset
 from fullcount.project.checks import CheckSeverity
 from fullcount.project.inputs import Input
 from fullcount.records import Artifact, Head, Pin, Pinned, Status
+from fullcount.releases.champions import Champions
 from fullcount.wording import label, listed
 
 _MOST_NAMED = 3
@@ -52,7 +53,7 @@ class Pinner:
 
     def __init__(self, asset: Asset, timeline: Timeline, heads: Mapping[str, dict[str, Head]]) -> None:
         self._asset, self._timeline, self._heads, self._site = asset, timeline, heads, timeline.site
-        self._reads = Reads(asset, timeline, heads)
+        self._reads, self._champions = Reads(asset, timeline, heads), Champions(timeline.site, asset)
         self._artifacts: dict[int, Artifact | None] = {}  # by attempt
         self._growing: dict[str, _Window] = {}  # the next partition goes on from the last
         self._layout, self._shared = cache(self._newest_layout), cache(lambda item: self.resolve(item, UNPARTITIONED))
@@ -77,16 +78,14 @@ class Pinner:
         return tuple(pinned)
 
     def _for(self, item: Input, partition: str) -> Pinned | Unready:
-        return self.resolve(item, partition) if self._reads.varies(item) else self._shared(item)
+        return self.resolve(item, partition) if item.champion or self._reads.varies(item) else self._shared(item)
 
     def keys_read(self, item: Input, partition: str) -> list[str]:
         return self._reads.keys(item, partition)
 
     def resolve(self, item: Input, partition: str) -> Pinned | Unready:
         if item.champion:
-            from fullcount.releases.champions import pin_champion
-
-            found = pin_champion(self._site.project, self._site.ledger, item)
+            found = self._champions.pin(item, partition)
             return Unready(found) if isinstance(found, str) else found
         heads, window = self._heads[item.asset], self._window(item, self._reads.keys(item, partition))
         pins, gaps, holes = window.pins, window.gaps, window.holes

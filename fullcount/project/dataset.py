@@ -14,6 +14,7 @@ from fullcount.project.checks import Checked
 from fullcount.project.history import Compared
 from fullcount.project.inputs import Inputs
 from fullcount.project.job import Job
+from fullcount.records import VERSION_COLUMN
 
 DATASET = Kind("dataset", is_table=True, inherits_cadence=True)
 JOB = Kind("dataset", is_table=True, inherits_cadence=True)
@@ -78,6 +79,12 @@ class Dataset(Computed, Compared, Checked):
     def has_history(self) -> bool:
         """A dataset is compared with its past only if it asks for that."""
         return bool(self.model_fields_set & {"history", "segments"})
+
+    @property
+    def version_columns(self) -> dict[str, str]:
+        """The column that names the version of each input like MODEL@champion."""
+        names = [item.name for item in self.inputs if item.champion]
+        return {name: f"{VERSION_COLUMN}_{name}" if name != names[0] else VERSION_COLUMN for name in names}
 
     def assets(self, name: str, at: Location) -> Iterator[Asset]:
         kind = JOB if self.job else DATASET

@@ -81,7 +81,9 @@ class Datasets(AssetKind[Dataset]):
         if spec.python:
             linter.check_function(spec, spec.python, ("python",), 0, [item.name for item in spec.inputs])
         shape = linter.check_query(spec, spec.sql, ("sql",)) if spec.sql else Shape()
-        return linter.with_own_columns(linter.with_schema(spec), shape, segments=spec.segments)
+        shape = linter.with_own_columns(linter.with_schema(spec), shape, segments=spec.segments)
+        versions = dict.fromkeys(spec.version_columns.values() if shape.types else (), "BIGINT")
+        return Shape(shape.types | versions, shape.is_complete)
 
     def icon(self, spec: Dataset) -> str:
         return "pandas" if spec.python else "duckdb"

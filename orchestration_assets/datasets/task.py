@@ -13,6 +13,7 @@ from fullcount.assignment import Assignment
 from fullcount.project.dataset import Dataset
 from fullcount.project.spelling import as_declared
 from fullcount.records import Result
+from fullcount.releases.line import files_in
 from fullcount.user_code.frames import from_frame
 from fullcount.user_code.identity import origin_of
 from orchestration_assets.protocol.recipe import Recipe
@@ -71,4 +72,8 @@ def _with_row_rule(dataset: Dataset, assignment: Assignment, result: Result) -> 
 def _call_function(dataset: Dataset, assignment: Assignment, cursor: duckdb.DuckDBPyConnection) -> pa.Table:
     assert dataset.python
     inputs, dates = python_inputs(assignment, cursor)
-    return from_frame(call(assignment, dataset, dataset.python, **inputs), dates)
+    table = from_frame(call(assignment, dataset, dataset.python, **inputs), dates)
+    for name, column in dataset.version_columns.items():
+        versions = pa.repeat(pa.scalar(files_in(assignment.input(name)).version, pa.int64()), table.num_rows)
+        table = (table.drop_columns(column) if column in table.column_names else table).append_column(column, versions)
+    return table

@@ -28,8 +28,9 @@ class Permission:
         return before.work_key or before.key if before and is_same else ""
 
     def is_same_work(self, before: Attempt, draft: Attempt) -> bool:
-        """Nobody is asked again because a library has a new version."""
-        changed = {part for part, _ in before.key_parts.items() ^ draft.key_parts.items()}
+        """Nobody is asked again because a library has a new version, or a module is no longer among those run."""
+        unused = {part for part in before.key_parts.keys() - draft.key_parts.keys() if part.endswith(".py")}
+        changed = {part for part, _ in before.key_parts.items() ^ draft.key_parts.items()} - unused
         return all(part.startswith("library ") for part in changed)
 
     def ruling(self, draft: Attempt, newest: Attempt | None) -> Ruling:

@@ -12,6 +12,8 @@ import pyarrow as pa
 from fullcount.assignment import Assignment
 from fullcount.errors import FullcountError
 from fullcount.project.dataset import Computed, Use
+from fullcount.releases.line import files_in
+from fullcount.releases.loading import model_of
 from fullcount.user_code.frames import to_frame
 from fullcount.user_code.loader import load
 from fullcount.user_code.read_guard import only_declared_reads
@@ -55,7 +57,5 @@ def python_inputs(assignment: Assignment, cursor: duckdb.DuckDBPyConnection) -> 
             dates.update(field.name for field in table.schema if pa.types.is_date(field.type))
             inputs[pinned.name] = to_frame(table)
         else:
-            from fullcount.user_code.model_files import load_model
-
-            inputs[pinned.name] = load_model(assignment.root, assignment.store.path(pinned.pins[0].artifact))
+            inputs[pinned.name] = model_of(assignment, files_in(pinned))
     return inputs, dates
