@@ -59,7 +59,10 @@ class Screen:
     def _band(self, now: Observation, past: Past) -> Band | None:
         forecast, drop = now.once(forecast_of, past), math.inf
         if forecast and len(sizes := self._precedents(COUNT, "")) >= FEWEST_PRECEDENTS:
-            size = Tail.of(sizes).size_at(calibration.to_hold(COUNT.share, now.rhythm.a_day))
+            most = COUNT.odd_size(forecast, past)
+            size = Tail.of([min(size, most) for size in sizes]).size_at(
+                calibration.to_hold(COUNT.share, now.rhythm.a_day)
+            )
             drop = COUNT.drop_at(max(size, COUNT.floor), forecast, past)
         return band_of(now, past, drop, self._settings.tolerance)
 
@@ -79,9 +82,7 @@ class Screen:
             yield Alarm(COUNT, "", COUNT.finding(now, past, ""), 0, holds=now.rows < band.least)
 
     def _alarms_of(self, signal: Signal, now: Observation, past: Past) -> Iterator[Alarm]:
-        subjects = signal.subjects(now)
-        chances = len(subjects) * now.rhythm.a_day
-        for subject in subjects:
+        for subject in signal.suspects(now, past):
             size = now.sizes[signal.name, subject] = signal.size(now, past, subject)
             if size is None or size <= signal.floor:
                 continue
@@ -91,6 +92,7 @@ class Screen:
                 surprise = size + self._surprise(COUNT, "", COUNT.size(now, past, "") or 0)
             else:
                 surprise = self._surprise(signal, subject, size)
+            chances = len(signal.subjects(now)) * now.rhythm.a_day
             needed = calibration.to_warn(signal.share, chances)
             if surprise + calibration.MOST_CORROBORATION < needed or not (
                 finding := signal.finding(now, past, subject)

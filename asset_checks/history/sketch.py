@@ -108,7 +108,8 @@ class Roster(NamedTuple):
 
 def number_of(value: str) -> int:
     """Return 32 bits that stand for a value. A whole number stands for itself, so that many are hashed at once."""
-    return (int(value) if _WHOLE_NUMBER.fullmatch(value) else zlib.crc32(value.encode())) & 0xFFFFFFFF
+    is_number = value[-1:].isdigit() and _WHOLE_NUMBER.fullmatch(value)
+    return int(value) & 0xFFFFFFFF if is_number else zlib.crc32(value.encode())
 
 
 def bits_of(number: Any, width: int) -> tuple[Any, Any, Any]:

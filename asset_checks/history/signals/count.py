@@ -9,6 +9,7 @@ from fullcount.project.history import HistoryChecks
 from fullcount.wording import counted
 
 _UNIT = 0.02  # of a large partition
+_ODD = 7  # usual errors
 _LARGE = 1000  # rows, above which chance matters less than the day's events
 
 
@@ -29,6 +30,11 @@ class Count(Signal):
         """Return the shortfall, as a logarithm, that has this size."""
         root = 1 - size * self.unit(forecast, past) / 3
         return -3 * math.log(root) if root > 0 else math.inf
+
+    def odd_size(self, forecast: Forecast, past: Past) -> float:
+        """Beyond this an earlier error was a holiday or a loss that slipped through, and widens the band no more."""
+        usual = forecast.spread / (forecast.rows + 1)
+        return _ODD * usual / self.unit(forecast, past) if usual else math.inf
 
     def unit(self, forecast: Forecast, past: Past) -> float:
         """A quiet weekday or hour varies by a larger share than a busy one."""

@@ -44,6 +44,10 @@ class Signal(ABC):
         """Return the columns that it looks at. Each is a chance of a false alarm."""
         return WHOLE
 
+    def suspects(self, now: Observation, past: Past) -> Collection[str]:
+        """Return the subjects whose size may be above the floor, if there is a quick way to tell."""
+        return self.subjects(now)
+
     @abstractmethod
     def size(self, now: Observation, past: Past, subject: str) -> float | None:
         """Return how far the partition departs from its past, or None if there is nothing to compare.

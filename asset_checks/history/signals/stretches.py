@@ -7,14 +7,15 @@ from itertools import pairwise
 from statistics import median_low
 from typing import NamedTuple
 
-from asset_checks.history.observation import Observation, Past, alike, recent, taught
+from asset_checks.history.observation import Observation, Past, alike, taught
 from asset_checks.history.signals.places import place
 from asset_checks.history.signals.signal import ONE_READING, Basis, Finding, Signal, probably_missing
 from asset_checks.history.sketch import Axis, Scale
 from fullcount.project.history import HistoryChecks
 
 _UNIT_ROWS, _UNIT_SHARE = 2, 0.01
-_FEWEST = 3  # earlier partitions with the same axis
+_MANY_ROWS = 50  # a few stragglers come and go, so less than a unit's share holds only if it is this many
+_FEWEST, _COMPARED = 3, 14  # earlier partitions with the same axis
 _TIMES = (Scale.TIME, Scale.DATE)
 
 
@@ -49,14 +50,17 @@ class _Stretches(Signal):
         if _has_moved(now, past, subject, stretch, missing):
             return None
         words, is_inside = self.words(now, past, subject, stretch), math.isfinite(stretch.high - stretch.low)
-        return Finding(
-            f"{words} {probably_missing(missing)}", missing, may_hold=missing >= ONE_READING or not is_inside
-        )
+        least = max(min(_UNIT_SHARE * now.rows, _MANY_ROWS), ONE_READING if is_inside else 0)
+        return Finding(f"{words} {probably_missing(missing)}", missing, may_hold=missing >= least)
 
     def _missing(self, now: Observation, past: Past, column: str) -> float | None:
         if not (stretch := self.stretch(now, past, column)):
             return None
-        usual = _shares(now, now.once(recent, past), column, stretch)
+        # Most stretches are empty in other partitions too, which the last few are enough to show.
+        usual = _shares(now, past[-_FEWEST:], column, stretch)
+        if len(usual) == _FEWEST and max(usual) < self.floor * _UNIT_SHARE:
+            return _without_largest(usual) * now.rows
+        usual += _shares(now, past[-_COMPARED:-_FEWEST], column, stretch)
         if len(usual) < _FEWEST:
             return None
         if not (share := _without_largest(usual)):

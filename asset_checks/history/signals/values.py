@@ -31,6 +31,9 @@ class _Change(Signal):
     def subjects(self, now: Observation) -> Collection[str]:
         return now.sketch.looks
 
+    def suspects(self, now: Observation, past: Past) -> Collection[str]:
+        return now.once(_unlike_the_last, past)
+
     @abstractmethod
     def change(self, now: Look, then: Look, rows: int) -> float: ...
 
@@ -184,16 +187,26 @@ class Swapped(Signal):
         )
 
 
+def _unlike_the_last(now: Observation, past: Past) -> list[str]:
+    before, unlike = past[-1].sketch.looks, []
+    for name, (_, filled, varied, nonzero, distinct, typical, _, negative) in now.sketch.looks.items():
+        if (then := before.get(name)) and not (
+            abs(typical - then.typical) < LOG_STEPS / 5
+            and filled >= _GROSS * then.filled
+            and varied * then.filled >= _GROSS * then.varied * filled
+            and nonzero * then.filled >= _GROSS * then.nonzero * filled
+            and abs(negative - then.negative) <= nonzero / 4
+            and _GROSS * then.distinct <= distinct <= then.distinct / _GROSS
+        ):
+            unlike.append(name)
+    return unlike
+
+
 def _likeliest_swap(now: Observation, past: Past) -> tuple[float, str, str]:
     """Return the pair that looks most swapped against the last partition, by how it does against each recent one."""
     looks, before = now.sketch.looks, past[-1].sketch.looks
-    moved = {
-        name: far
-        for name, look in looks.items()
-        if name in before
-        and max(look.distinct, before[name].distinct) > 2
-        and (far := _distance(look, before[name])) > 1
-    }
+    unlike = (name for name in now.once(_unlike_the_last, past) if max(looks[name].distinct, before[name].distinct) > 2)
+    moved = {name: far for name in unlike if (far := _distance(looks[name], before[name])) > 1}
     changed = sorted(moved, key=lambda name: -moved[name])[:_MOST_CHANGED]
     pairs = [
         (a, b)

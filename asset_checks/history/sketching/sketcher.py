@@ -73,7 +73,7 @@ class Sketcher:
 
     def _follow(self, table: pa.Table, columns: dict[str, Column]) -> None:
         for ruler, marks in self._marks.items():
-            marks.add(ruler.read(in_one_piece(table[ruler.column])))
+            marks.add(ruler.read(columns[ruler.column].array if columns else in_one_piece(table[ruler.column])))
         for name, roster in self._rosters.items():
             if roster.is_open:
                 roster.add(columns.get(name) or Column(name, in_one_piece(table[name])))

@@ -15,7 +15,8 @@ class Tally(NamedTuple):
 
 
 def tally_of(numbers: Numbers) -> Tally:
-    ordered = np.sort(numbers)
+    ordered = numbers.copy()
+    ordered.sort()
     bounds = _bounds(ordered)
     return Tally(ordered[bounds[:-1]], bounds[1:] - bounds[:-1])
 
@@ -37,7 +38,7 @@ def _bounds(ordered: Numbers) -> NDArray[np.int64]:
 
 def whole_numbers(column: pa.Array) -> NDArray[np.int64]:
     """Return the values that are not null, of a column of integers, dates or times, as they are stored."""
-    stored: Numbers = _stored(column, f"{'u' if pa.types.is_unsigned_integer(column.type) else 'i'}")
+    stored: Numbers = _stored(column, "u" if pa.types.is_unsigned_integer(column.type) else "i")
     return stored.astype(np.int64, copy=False)
 
 
