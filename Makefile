@@ -13,7 +13,7 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal
 
-# Needs the programs of PostgreSQL, PgBouncer and Redis. The tests start these, and an S3 server, on loopback and stop them again.
+# Needs the programs of PostgreSQL, PgBouncer, MariaDB, Redis and OpenSSH's SFTP. The tests start and stop them, on loopback.
 test-cluster: $(READY)
 	$(BIN)/pytest -m cluster
 

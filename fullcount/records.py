@@ -14,6 +14,9 @@ PARTITION_COLUMN = "_partition"
 VERSION_COLUMN = "_model_version"
 # The content of a partition that was withdrawn with its input. The next run may build it again without that input.
 UNDECIDED = "undecided"
+THE_SOURCE = "the source"  # stands for a file's path where rows are fetched
+NOT_FETCHED = "It has not been read from the source yet."
+OPEN = "open "  # before the digest of what was fetched before its period had ended
 
 
 class Status(StrEnum):
@@ -113,8 +116,20 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Fetched:
+    """One partition's rows as a database or a function gave them, in a run's scratch folder."""
+
+    file: str
+    rows: int
+    absent: tuple[str, ...] = ()  # declared columns that the source lacks
+    ignored_columns: tuple[str, ...] = ()
+    stated_rows: int | None = None
+    undated_rows: int = 0  # of the whole source: they belong to no partition
+
+
+@dataclass(frozen=True)
 class Source:
-    """A delivered file, as a feed's input."""
+    """A delivered file, or what was fetched in place of one, as a feed's input."""
 
     path: str
     digest: str
@@ -123,6 +138,7 @@ class Source:
     is_gone: bool = False  # it has left the inbox
     # What is stored under its name, if it is gone. This is for the task, and is not put on record.
     part: Annotated[Part | None, Field(exclude=True)] = None
+    fetched: Annotated[Fetched | None, Field(exclude=True)] = None
 
     @property
     def is_lost(self) -> bool:
@@ -219,6 +235,10 @@ class Attempt:
     def reasons(self) -> list[str]:
         notes = [self.note] if self.note and self.status is not Status.PUBLISHED else []
         return [problem.message for problem in self.problems] + notes
+
+    @property
+    def was_fetched(self) -> bool:
+        return any(source.path == THE_SOURCE for source in self.sources)
 
     @property
     def can_be_accepted(self) -> bool:

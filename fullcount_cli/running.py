@@ -11,6 +11,7 @@ from fullcount.partitions.timeline import Timeline
 from fullcount.periods import interval_of
 from fullcount.project.graph import Project
 from fullcount.records import Status
+from fullcount.secrecy import without_secrets
 from fullcount.site import Site
 from fullcount.wording import label, listed, some_partitions
 from fullcount.workers.brood import Brood
@@ -57,6 +58,8 @@ def run_and_report(site: Site, request: Request, as_json: bool = False, spare: B
         print_table(("asset", *_COLUMNS, "rows in", "rows out"), rows, right=range(1, 8))
     for line in [*_notices(build), *describe_troubles(site, request.assets)]:
         complain(line) if as_json else say(f"\n{line}")
+    if any(build.timeline.deliveries(name).outage for name in request.assets if name in site.project.settings.feeds):
+        return False
     return not any(counts["held"] or counts["failed"] for counts in build.counts.values())
 
 
@@ -74,11 +77,13 @@ def print_forecast(site: Site, request: Request, as_json: bool) -> None:
 def _notices(build: Build) -> Iterator[str]:
     for name, totals in build.totals.items():
         asset = build.site.project.assets[name]
-        if asset.kind.is_delivered:
+        if asset.kind.is_delivered and (pattern := build.site.project.settings.feeds[name].files):
             deliveries = build.timeline.deliveries(name)
             yield from (f"{name}: {notice}" for notice in deliveries.notices[:5])
-            if not (deliveries.files or has_heads(build.site.ledger, name)):
-                yield f"{name}: no file matches {build.site.project.settings.feeds[name].files}."
+            if deliveries.outage:
+                yield f"{name}: {deliveries.outage}"
+            elif not (deliveries.files or has_heads(build.site.ledger, name)):
+                yield f"{name}: no file matches {without_secrets(pattern)}."
         yield from [*totals.notices[:5], *build.timeline.left_out(name)]
         if totals.withdrawn:
             kept = " The rows stay stored, and come back if you undo the edit." if asset.kind.is_delivered else ""

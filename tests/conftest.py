@@ -8,7 +8,7 @@ from support.projects import ScratchProject, WarmPool
 
 from fullcount.workers.pool import Pool
 
-pytest_plugins = ["support.alert_fixtures", "support.churn", "support.release_fixtures"]
+pytest_plugins = ["support.alert_fixtures", "support.churn", "support.database_fixtures", "support.release_fixtures"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

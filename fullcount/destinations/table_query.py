@@ -6,7 +6,7 @@ What cannot be given truly raises an error, and only in the queries that touch i
 from collections.abc import Sequence
 
 from fullcount.project.asset import Asset
-from fullcount.project.columns import folded
+from fullcount.project.spelling import labels_by_name
 from fullcount.records import PARTITION_COLUMN, Pin
 from fullcount.store.local import Store
 from fullcount.store.sql import identifier, literal, parquet_scan, select_pins, shared_connection, sql_type
@@ -38,10 +38,10 @@ def _as_declared(asset: Asset, stored: dict[str, str]) -> str:
     """After an edit, and until a run has converted them, partitions have their earlier columns."""
     if not asset.columns:
         return "*"
-    names = {folded(name): name for name in stored}
+    names = labels_by_name([*stored], asset.columns)
     chosen: dict[str, str] = {}  # expressions, by the stored name or else by the declared one
     for name, column in asset.columns.items():
-        old = next((names[folded(label)] for label in (name, *column.aliases) if folded(label) in names), None)
+        old = names.get(name)
         kind = sql_type(column)
         if old is not None and stored[old] == kind:
             chosen[old] = f"{identifier(old)} AS {identifier(name)}"

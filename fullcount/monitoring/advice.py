@@ -21,11 +21,12 @@ def readers_get(store: Store, heads: dict[str, Head], partition: str) -> str:
 
 def next_step(attempt: Attempt) -> str:
     target = label(attempt.asset, attempt.partition)
-    mend = "Ask for the file again" if attempt.sources else "Mend the code or its input"
+    origin = "source" if attempt.was_fetched else "file" if attempt.sources else "code"
+    mend = {"source": "Mend the source", "file": "Ask for the file again", "code": "Mend the code or its input"}[origin]
     if attempt.can_be_accepted:
         return f'{mend}; or if it is right: fullcount accept {target} --reason "..."'
     if attempt.status is Status.HELD and all(problem.check == SCHEMA for problem in attempt.problems):
-        return f"Correct the {'file' if attempt.sources else 'code'} or the declaration, then run again."
+        return f"Correct the {origin} or the declaration, then run again."
     return "Run again when that is mended." if attempt.status is Status.FAILED else ""
 
 

@@ -12,7 +12,7 @@ from fullcount.freshness.phrases import local_time
 from fullcount.ledger.attempts import all_heads, attempts_by_id
 from fullcount.partitions.timeline import Timeline
 from fullcount.periods import UNPARTITIONED
-from fullcount.records import Head, Status
+from fullcount.records import NOT_FETCHED, Head, Status
 from fullcount.site import Site
 
 DAY_OFF = "A day off: nothing is expected."
@@ -63,7 +63,8 @@ def standings(site: Site, timeline: Timeline, names: Sequence[str]) -> Iterator[
             elif key and name in lateness.watched and _is_day_off(lateness, name, key):
                 standing = Standing(name, key, State.MISSING, None, [DAY_OFF], is_absent=True)
             elif asset.kind.is_delivered:
-                standing = Standing(name, key, State.MISSING, None, ["No file has arrived."])
+                reason = NOT_FETCHED if site.project.settings.feeds[name].is_fetched else "No file has arrived."
+                standing = Standing(name, key, State.MISSING, None, [timeline.deliveries(name).outage or reason])
             else:
                 pinned = pinner.pin(key)
                 reason = pinned.reason if isinstance(pinned, Unready) else blocked or _NOT_BUILT

@@ -1,12 +1,12 @@
 """Which partitions each asset has, at one moment."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from zoneinfo import ZoneInfo
 
-from fullcount.errors import UsageError
+from fullcount.errors import FullcountError, UsageError
 from fullcount.ledger.attempts import head_of, heads_of, key_ranges
 from fullcount.partitions.windows import reach_of, window_of
 from fullcount.periods import UNPARTITIONED, Cadence, Calendar, Interval, Span, interval_of
@@ -15,7 +15,8 @@ from fullcount.project.feed import Feed
 from fullcount.project.file_pattern import FilePattern
 from fullcount.project.inputs import Input
 from fullcount.site import Site
-from fullcount.sources.inbox import Delivered, Listing, list_files, pattern_of
+from fullcount.sources.folders.protocol import Delivered
+from fullcount.sources.inbox import MANIFEST_SUFFIX, Listing, list_files, pattern_of
 
 # A name further ahead than this is a typing error, not a forecast.
 _FURTHEST_AHEAD = timedelta(days=62)
@@ -27,6 +28,7 @@ class Deliveries:
     files: dict[str, list[Delivered]] = field(default_factory=dict)  # by partition
     notices: list[str] = field(default_factory=list)
     partition_of: Callable[[str], str | None] = lambda _: None  # of any path that the pattern matches
+    outage: str = ""  # why the inbox could not be listed
 
 
 class Timeline:
@@ -42,7 +44,15 @@ class Timeline:
 
     def deliveries(self, name: str) -> Deliveries:
         if name not in self._deliveries:
-            self._deliveries[name] = self._look_at_inbox(name, self._project.settings.feeds[name])
+            feed, listing, outage = self._project.settings.feeds[name], Listing(), ""
+            try:
+                if self._reads_inboxes and feed.files:
+                    listing = list_files(self._project.root, feed, self._project.zone)
+            except UsageError:
+                raise
+            except FullcountError as error:
+                outage = f"Its inbox cannot be listed. {error}"
+            self._deliveries[name] = replace(self._divided(name, feed, listing), outage=outage)
         return self._deliveries[name]
 
     def span(self, name: str) -> Span | None:
@@ -81,9 +91,8 @@ class Timeline:
             raise UsageError(f"{name} has no partition {text}: that is outside its `start` and `end`.")
         return span.calendar.key(periods[0])
 
-    def _look_at_inbox(self, name: str, feed: Feed) -> Deliveries:
+    def _divided(self, name: str, feed: Feed, listing: Listing) -> Deliveries:
         zone = self._project.zone
-        listing = list_files(self._project.root, feed, zone) if self._reads_inboxes else Listing([], [])
         if feed.every is None:
             return Deliveries(
                 None, _with_data({UNPARTITIONED: listing.files}), [], partial(self._partition_of, feed, None)
@@ -106,6 +115,7 @@ class Timeline:
             stop = calendar.overlapping(interval_of(feed.end, zone)).stop
         else:
             stop = max(calendar.period_at(self.now), calendar.period_at(max(moments)) + 1 if moments else 0)
+            stop = max(stop, calendar.period_at(self.now) + feed.open_period)
         span = Span(calendar, range(calendar.period_at(start), stop), closed=bool(feed.end))
         files: dict[str, list[Delivered]] = {}
         for moment, file in dated:
@@ -118,7 +128,7 @@ class Timeline:
         return stated if feed.every is Cadence.HOUR else stated.replace(tzinfo=self._project.zone)
 
     def _partition_of(self, feed: Feed, calendar: Calendar | None, path: str) -> str | None:
-        if not (match := pattern_of(feed).match(path)):
+        if not (feed.files and (match := pattern_of(feed).match(path))):
             return None
         try:
             zone = ZoneInfo(feed.timezone) if feed.timezone else self._project.zone
@@ -191,4 +201,6 @@ def _periods_from(item: Input, own: Calendar, upstream: Span, takes_a_part: bool
 
 
 def _with_data(files: dict[str, list[Delivered]]) -> dict[str, list[Delivered]]:
-    return {key: found for key, found in files.items() if not all(file.is_manifest for file in found)}
+    return {
+        key: found for key, found in files.items() if not all(file.path.endswith(MANIFEST_SUFFIX) for file in found)
+    }

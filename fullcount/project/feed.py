@@ -1,4 +1,4 @@
-"""A feed: files that arrive on a schedule."""
+"""A feed: rows that come from outside on a schedule."""
 
 from collections.abc import Iterator
 from datetime import UTC
@@ -15,9 +15,11 @@ from fullcount.project.checks import Checked
 from fullcount.project.columns import Column, ColumnType
 from fullcount.project.file_pattern import FilePattern
 from fullcount.project.history import Compared
+from fullcount.project.origin import Origin
 from fullcount.project.reading import Reading
 
 FEED = Kind("feed", is_table=True, is_delivered=True)
+_OF_VALUES = {"timezone", "decimal_mark", "date_order", "repeated_hour", "null_values", "trim"}
 
 
 class NewFiles(StrEnum):
@@ -27,8 +29,7 @@ class NewFiles(StrEnum):
     REPLACE = "replace"
 
 
-class Feed(Declaration, Compared, Checked, Reading):
-    files: str
+class Feed(Declaration, Compared, Checked, Reading, Origin):
     every: Cadence | None = None
     start: Key | None = None
     end: Key | None = None
@@ -43,13 +44,34 @@ class Feed(Declaration, Compared, Checked, Reading):
     def stored_columns(self) -> dict[str, Column]:
         return self.columns | ({self.file_column: Column(type=ColumnType.TEXT)} if self.file_column else {})
 
+    @property
+    def replaces(self) -> bool:
+        """Say whether each delivery is the whole of its partition."""
+        return self.is_fetched or self.new_files is NewFiles.REPLACE
+
     def require_columns(self, setting: str, names: tuple[str, ...]) -> None:
         super().require_columns(setting, tuple(name for name in names if name != self.file_column))
 
     @model_validator(mode="after")
+    def _can_be_fetched(self) -> Self:
+        if not self.is_fetched:
+            return self
+        of_files = {*Reading.model_fields, "new_files", "file_column"} - _OF_VALUES
+        for name in sorted(self.model_fields_set & of_files):
+            raise Mistake(f"`{name}` is only for a feed of `files`.", name)
+        if self.every and not self.start:
+            raise Mistake("Say with `start` which period is the first to be read, like 2025-01-01.", "every")
+        if self.every and self.database and not self.date_column:
+            raise Mistake("Name the `date_column` by which the rows are divided into periods.", "every")
+        if self.open_period and not self.every:
+            raise Mistake("`open_period` needs `every`: an unpartitioned table has no periods.", "open_period")
+        return self
+
+    @model_validator(mode="after")
     def _is_complete(self) -> Self:
         try:
-            FilePattern(self.files).require_cadence(self.every)
+            if self.files:
+                FilePattern(self.files).require_cadence(self.every)
         except ValueError as error:
             raise Mistake(str(error), "files") from None
         for setting in ("start", "end", "date_column"):
@@ -63,7 +85,7 @@ class Feed(Declaration, Compared, Checked, Reading):
         if self.pandera_model:
             return self
         if not self.columns:
-            raise Mistake("A feed needs `columns` or `schema`. `fullcount init` writes them from your files.")
+            raise Mistake("A feed needs `columns` or `schema`. `fullcount init` writes them from your data.")
         self.require_columns("key", self.key)
         self.require_columns("segments", self.segments)
         return self

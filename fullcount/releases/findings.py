@@ -22,6 +22,8 @@ class Found(StrEnum):
     CHAMPION_BROKEN = "champion_broken"
     UNKNOWN_EFFECT = "unknown_effect"
     EFFECT_NOT_APPLIED = "effect_not_applied"
+    SOURCE_CHANGED = "source_changed"
+    SOURCE_UNREACHABLE = "source_unreachable"
     # These tell of something that is over.
     EFFECT_SETTLED = "effect_settled"
     STALE_WRITE = "stale_write"

@@ -1,55 +1,35 @@
-"""A delivered file's bytes, on this machine or on S3, and the proof that they are the ones that were pinned."""
+"""A delivered file's bytes, and the proof that they are the ones that were pinned."""
 
-import hashlib
-import shutil
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from fullcount.digests import digest_of_file
 from fullcount.errors import FullcountError
+from fullcount.project.feed import Feed
 from fullcount.records import Source
-from fullcount.sources.inbox import look_at
-from fullcount.store import s3
-
-_CHUNK = 1 << 20
-
-
-def digest_of_source(root: Path, path: str) -> str:
-    if not path.startswith(s3.SCHEME):
-        return digest_of_file(root / path)
-    digest = hashlib.sha256()
-    with s3.reading(path) as body:
-        while chunk := body.read(_CHUNK):
-            digest.update(chunk)
-    return digest.hexdigest()
+from fullcount.sources.folders.local import LocalFolder
+from fullcount.sources.folders.protocol import scratch_folders
+from fullcount.sources.inbox import folder_of
 
 
-def is_there(root: Path, source: Source) -> bool:
-    return s3.exists(source.path) if source.path.startswith(s3.SCHEME) else bool(look_at(root, source.path))
+def is_there(root: Path, feed: Feed, source: Source) -> bool:
+    return bool(folder_of(root, feed, source.path).look_at(source.path))
 
 
 @contextmanager
-def at_hand(root: Path, sources: Sequence[Source], scratch: Path) -> Iterator[dict[str, Path]]:
+def at_hand(root: Path, feed: Feed, sources: Sequence[Source], scratch: Path) -> Iterator[dict[str, Path]]:
     """Yield a local file for each source. The key names the bytes that were hashed, so any others are an error."""
-    with ExitStack() as downloads:
-        paths = {}
+    with scratch_folders(scratch) as new_folder:
         try:
-            for source in sources:
-                paths[source.path] = root / source.path
-                if source.path.startswith(s3.SCHEME):
-                    folder = downloads.enter_context(tempfile.TemporaryDirectory(dir=scratch))
-                    paths[source.path] = Path(folder, Path(source.path).name)
-                    with s3.reading(source.path) as body, paths[source.path].open("wb") as file:
-                        shutil.copyfileobj(body, file, _CHUNK)
+            paths = {one.path: folder_of(root, feed, one.path).fetch(one.path, new_folder) for one in sources}
             yield paths
         except FileNotFoundError:
-            if gone := [source for source in sources if not is_there(root, source)]:
+            if gone := [source for source in sources if not is_there(root, feed, source)]:
                 raise FullcountError(f"{Path(gone[0].path).name} disappeared while it was being read.") from None
             raise
         for source in sources:
             path = paths[source.path]
-            now = look_at(root, str(path))
+            now = LocalFolder(root).look_at(str(path))
             if not now or not ((source.stamp and now.stamp == source.stamp) or digest_of_file(path) == source.digest):
                 raise FullcountError(f"{path.name} changed while it was being read. Run again when it is complete.")

@@ -1,20 +1,19 @@
 """The files that have been delivered for a feed."""
 
-import glob
 import os
 import re
-import stat
-import time
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from fullcount.project.base import expand_variables
+from fullcount.outside.remote import Remote, is_remote, split_password
 from fullcount.project.feed import Feed
 from fullcount.project.file_pattern import FilePattern
+from fullcount.sources.folders.bucket import Bucket
+from fullcount.sources.folders.local import LocalFolder
+from fullcount.sources.folders.protocol import Delivered, Folder
+from fullcount.sources.folders.remote import RemoteFolder
 from fullcount.store import s3
 
 MANIFEST_SUFFIX = ".manifest.json"
@@ -26,20 +25,6 @@ _NEVER_A_PART = re.compile(
     re.IGNORECASE,
 )
 _EXTENSIONS = re.compile(r"(\.[A-Za-z][A-Za-z0-9]{0,6})?(\.(gz|gzip|zip|bz2|xz|zst))?$", re.IGNORECASE)
-# File systems keep times coarsely, so a file this new can change again without its stamp changing.
-_STAMP_RESOLUTION = 2.0
-
-
-class Delivered(NamedTuple):
-    path: str  # as the pattern spells it: relative to the project, or absolute
-    size: int
-    changed_at: float
-    stamp: str  # empty while the file is too new for its stamp to prove anything
-    stated_time: datetime | None = None
-
-    @property
-    def is_manifest(self) -> bool:
-        return self.path.endswith(MANIFEST_SUFFIX)
 
 
 @dataclass(frozen=True)
@@ -57,35 +42,33 @@ def part_name(file: str) -> str:
     return _EXTENSIONS.sub("", file, count=1)
 
 
-def look_at(root: Path, path: str) -> Delivered | None:
-    """Return the file's present state, or None if it is not there."""
-    try:
-        state = os.stat(os.path.join(root, path))  # noqa: PTH116, PTH118 - one call per file and plan
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    if not stat.S_ISREG(state.st_mode):
-        return None
-    # Unlike the time of modification, the time of change cannot be set back by a copying tool.
-    is_sure = time.time() - state.st_ctime > _STAMP_RESOLUTION
-    stamp = f"{state.st_size}:{state.st_mtime_ns}:{state.st_ctime_ns}:{state.st_ino}" if is_sure else ""
-    return Delivered(path, state.st_size, state.st_ctime, stamp)
+def folder_of(root: Path, feed: Feed, path: str) -> Folder:
+    """Return the place of a path or a pattern. One of an earlier declaration may be elsewhere than the feed now is."""
+    if path.startswith(s3.SCHEME):
+        return Bucket()
+    if not is_remote(path):
+        return LocalFolder(root)
+    is_own = pattern_of(feed).text.split("/")[:3] == path.split("/")[:3]
+    return RemoteFolder(
+        Remote(feed.files if is_own else path, feed.storage_options if is_own else {}, root / ".fullcount")
+    )
 
 
 def pattern_of(feed: Feed) -> FilePattern:
-    return _pattern(expand_variables(feed.files))
+    return _pattern(split_password(feed.files)[0])
 
 
 @lru_cache(maxsize=1024)
 def _pattern(text: str) -> FilePattern:
-    return FilePattern(text if text.startswith(s3.SCHEME) else os.path.normpath(os.path.expanduser(text)))  # noqa: PTH111
+    return FilePattern(text if "://" in text else os.path.normpath(os.path.expanduser(text)))  # noqa: PTH111
 
 
 def list_files(root: Path, feed: Feed, project_zone: ZoneInfo) -> Listing:
     pattern = pattern_of(feed)
-    is_remote = pattern.text.startswith(s3.SCHEME)
+    folder = folder_of(root, feed, pattern.text)
     zone = ZoneInfo(feed.timezone) if feed.timezone else project_zone
     listing = Listing()
-    found = _objects(pattern) if is_remote else _paths(root, pattern)
+    found = folder.find(pattern.glob)
     by_part_name: dict[str, re.Match[str]] | None = None
     for path, listed in sorted(found.items()):
         described = path.removesuffix(MANIFEST_SUFFIX)
@@ -104,21 +87,6 @@ def list_files(root: Path, feed: Feed, project_zone: ZoneInfo) -> Listing:
         except ValueError:
             listing.notices.append(f"{path} is not loaded: its name states no real date.")
             continue
-        if file := listed or look_at(root, path):
+        if file := listed or folder.look_at(path):
             listing.files.append(Delivered(path, file.size, file.changed_at, file.stamp, stated))
     return listing
-
-
-def _paths(root: Path, pattern: FilePattern) -> dict[str, Delivered | None]:
-    stem = re.sub(r"(?<=[^/])(\.\w+)+$", "", pattern.glob)
-    wide = stem if stem.endswith("*") else f"{stem}*"  # to see manifests too
-    return dict.fromkeys(glob.iglob(wide, root_dir=root, recursive=True))  # noqa: PTH207 - it may be absolute
-
-
-def _objects(pattern: FilePattern) -> dict[str, Delivered | None]:
-    start = re.split(r"[*?\[]", pattern.glob)[0]
-    found: dict[str, Delivered | None] = {}
-    for entry in s3.objects(start):
-        url = f"{s3.SCHEME}{s3.split(start)[0]}/{entry['Key']}"
-        found[url] = Delivered(url, entry["Size"], entry["LastModified"].timestamp(), entry["ETag"])
-    return found

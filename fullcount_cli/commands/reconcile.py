@@ -12,16 +12,17 @@ PANEL = OPERATE
 
 
 def command(as_json: Json = False) -> None:
-    """Compare the registry with the ledger, and settle effects whose outcome is unknown, as the sensors do."""
+    """Compare outside systems with the ledger, and settle effects whose outcome is unknown, as the sensors do."""
     from dataclasses import asdict
 
     from fullcount.releases.overall import reconcile
     from fullcount.releases.standing import alias_standings
     from fullcount.site import open_site
     from fullcount_cli.alerting import alerting
+    from orchestration_assets.feeds.comparison import compare_sources
 
     with open_site() as site, alerting(site):
-        findings = reconcile(site)
+        findings = reconcile(site) + compare_sources(site, site.project.settings.feeds)
         if standings := alias_standings(site):
             _tell_dagster(site)
     if as_json:

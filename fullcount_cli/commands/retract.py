@@ -67,7 +67,7 @@ def _tell(site: "Site", asset: str, retracted: list[str], withdrawn: dict[str, s
             say(f"The registry's alias has not moved. To go back to the champion before: {rollback}")
         elif made.name in site.project.settings.effects:
             say(f"What {made.name} has sent is not undone. See `{command_line('explain', asset, retracted[0])}`.")
-    is_feed = site.project.assets[asset].kind.is_delivered
+    is_feed = asset in site.project.settings.feeds and site.project.settings.feeds[asset].files
     say("A different file will be checked as usual." if is_feed else "It is not built again until you restore it.")
     undo = decision_command("restore", asset, retracted[0], "it was retracted by mistake")
     say(f"To undo{' one' if retracted[1:] else ''}: {undo}")

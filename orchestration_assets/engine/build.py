@@ -23,6 +23,7 @@ from orchestration_assets.engine.asset_build import AssetBuild, Progress
 from orchestration_assets.engine.chain import Chain
 from orchestration_assets.engine.planner import Planner
 from orchestration_assets.engine.refusals import refuse_harmful_edits
+from orchestration_assets.engine.rounds import Rounds
 from orchestration_assets.engine.rules import NO_PARTITION
 from orchestration_assets.engine.steps import Request
 from orchestration_assets.kinds import kind_of
@@ -72,7 +73,7 @@ class Build:
         self.error: BaseException | None = None
         self.is_complete = False
         self._pool, self._scratch = pool, scratch
-        self._started: dict[str, AssetBuild | Chain] = {}
+        self._started: dict[str, AssetBuild | Chain | Rounds] = {}
         self._to_come = set(request.assets)
 
     @property
@@ -134,12 +135,14 @@ class Build:
             if name in self._to_come and name not in self._started and self._to_come.isdisjoint(asset.parents):
                 self._started[name] = self._start(name, self.timeline)
 
-    def _start(self, name: str, timeline: Timeline, again: list[str] | None = None) -> AssetBuild | Chain:
+    def _start(self, name: str, timeline: Timeline, again: list[str] | None = None) -> AssetBuild | Chain | Rounds:
         look_at_champions(self.site, self.site.project.assets[name])
         planner = Planner(timeline, self.request, self.site.project.assets[name], self.run_id)
         force = self.request.force and not again
         if planner.asset.reads_itself:
             return Chain(planner, force, self._pool, self._scratch)
+        if planner.supply.is_fetched:
+            return Rounds(planner, again or planner.requested(), force, self._pool, self._scratch)
         steps = planner.plan(again or planner.requested(), force)
         return AssetBuild(planner, steps, self._pool, self._scratch)
 

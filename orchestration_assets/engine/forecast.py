@@ -27,7 +27,8 @@ def survey(site: Site, timeline: Timeline, request: Request) -> Survey:
             found.due[name] = []
             continue
         planner = Planner(timeline, request, asset)
-        steps = [] if (arrivals := planner.arrivals()) else _steps(planner, request.force)
+        arrivals = planner.arrivals() or list(_to_fetch(planner, request))
+        steps = [] if arrivals else _steps(planner, request.force)
         if arrivals or any(step.draft for step in steps):
             found.due[name] = arrivals
         else:
@@ -43,7 +44,10 @@ def forecast(site: Site, timeline: Timeline, request: Request) -> Iterator[tuple
     for name in request.assets:
         asset = site.project.assets[name]
         planner = Planner(timeline, request, asset)
+        to_fetch = _to_fetch(planner, request)
         for step in _steps(planner, request.force):
+            if why := to_fetch.get(step.partition):
+                step = replace(step, action=Action.COMPUTE, why=why)
             causes = (
                 label(item.asset, key)
                 for item in asset.inputs
@@ -62,6 +66,10 @@ def forecast(site: Site, timeline: Timeline, request: Request) -> Iterator[tuple
                 is_unchanged = step.action is Action.REAUDIT and step.head and step.head.status == Status.PUBLISHED
                 changing.setdefault(name, set()).update([] if is_unchanged else [step.partition])
                 yield name, step
+
+
+def _to_fetch(planner: Planner, request: Request) -> dict[str, str]:
+    return planner.to_fetch(planner.requested(), request.force, request.eager) if planner.supply.is_fetched else {}
 
 
 def _steps(planner: Planner, force: bool) -> list[Step]:

@@ -99,6 +99,14 @@ class Planner:
         new = (key for key in self.requested() if key in arrived and key not in self.heads)
         return [key for key in new if self.supply.is_complete(key)]
 
+    def to_fetch(self, keys: list[str], force: bool, looks_again: bool) -> dict[str, str]:
+        """A source is not asked for a partition that would then only wait."""
+        return {
+            key: why
+            for key, why in self.supply.due(keys, force, looks_again).items()
+            if not any(isinstance(x, Unready) for x in (self._edges.branch_key(key), self.pinner.pin_for_checks(key)))
+        }
+
     def sources(self, key: str) -> tuple[Source, ...]:
         supplied = self.supply.pin(key)
         return supplied.sources if isinstance(supplied, Supplied) else ()

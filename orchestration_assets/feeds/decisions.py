@@ -7,7 +7,8 @@ from fullcount.errors import UsageError, suggestion
 from fullcount.ledger.decisions import ACCEPT, Decision, add_decision, decide
 from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset
-from fullcount.sources.parts import data_files, parts_of
+from fullcount.records import Status
+from fullcount.sources.parts import Memory, data_files, parts_of
 from fullcount.wording import label
 from orchestration_assets.feeds.edits import obstacles
 from orchestration_assets.feeds.kind import Feeds
@@ -17,9 +18,13 @@ from orchestration_assets.feeds.part_checks import content_of
 from orchestration_assets.feeds.supply import Inbox
 
 
-def remove_part(timeline: Timeline, name: str, partition: str, file: str, reason: str) -> str:
-    """Record that an archived file is no part of its partition, and return its path."""
+def remove_part(timeline: Timeline, name: str, partition: str, file: str | None, reason: str) -> str:
+    """Record that an archived file is no part of its partition, and say what follows."""
     site, inbox, target = timeline.site, Inbox(timeline, _feed(timeline, name).name, {}), label(name, partition)
+    if site.project.settings.feeds[name].is_fetched:
+        return _turn_down(timeline, name, partition, inbox.archive.memory(partition), reason)
+    if not file:
+        raise UsageError("Say which file, with --file NAME.")
     archive, withdrawal = inbox.archive, withdrawals(site.ledger, name).get(partition)
     if (sources := inbox.present(partition)) is None:
         raise UsageError(f"A file of {target} is still being written. Try again when it is complete.")
@@ -46,7 +51,18 @@ def remove_part(timeline: Timeline, name: str, partition: str, file: str, reason
             add_decision(
                 connection, Decision(ACCEPT, name, partition, content_of(good, left), reason, details={"once": True})
             )
-    return meant[0].path
+    if any(source.path == meant[0].path for source in left):
+        return f"Removed the newest {meant[0].path} from {target}. The published rows of that name stay."
+    return f"Removed {meant[0].path} from {target}. The next run does without it. To undo, deliver it again."
+
+
+def _turn_down(timeline: Timeline, name: str, partition: str, memory: Memory, reason: str) -> str:
+    target, held = label(name, partition), memory.known
+    if not (held and memory.good and held.status is Status.HELD):
+        raise UsageError(f"{target} has no held rows in place of published ones. See `fullcount skip` and `retract`.")
+    details = {"file": held.sources[0].path, "after": held.id}
+    decide(timeline.site.ledger, Decision(REMOVE, name, partition, held.sources[0].digest, reason, details=details))
+    return f"Turned down the held rows of {target}. The published ones stand until the source changes again."
 
 
 def keep_as_read(timeline: Timeline, name: str, reason: str, shifts_times: bool) -> list[str]:

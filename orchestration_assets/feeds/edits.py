@@ -71,19 +71,25 @@ def obstacles(timeline: Timeline, name: str, recipe: Recipe[Feed]) -> dict[Obsta
         with suppress(FullcountError, OSError):  # its own plan says what is wrong
             if memory.known and (present := inbox.present(key)) is not None:
                 for obstacle in _of_a_partition(timeline, recipe.spec, inbox.archive, memory, present, kept):
-                    found.setdefault(obstacle, {})[key] = None
+                    # A source is asked again for what cannot be converted. It may lack the old rows, though.
+                    if recipe.spec.files or obstacle.doubt.setting in ("every", ZONE):
+                        found.setdefault(obstacle, {})[key] = None
     inbox.close()
     return {obstacle: list(keys) for obstacle, keys in found.items()}
 
 
-def refusal_of(name: str, obstacle: Obstacle, keys: list[str]) -> tuple[Location, str]:
+def refusal_of(name: str, feed: Feed, obstacle: Obstacle, keys: list[str]) -> tuple[Location, str]:
     keep = f"; or, if the stored values may stand as they are, `fullcount keep {name} --reason TEXT`"
     if obstacle.doubt.setting == ZONE:
         keep += " (add --shift-times if their clock times were meant in the new zone)"
+    where = (
+        "whose published files are no longer in the inbox" if feed.files else "whose rows the source may no longer have"
+    )
+    back = "or put those files back; " if feed.files else ""
     span = " ".join([name, keys[0], *(["--to", keys[-1]] if keys[1:] else [])]) if keys[0] else f"{name} --all"
     return ("feeds", name, *obstacle.doubt.setting.split(".", 1)), (
-        f"This cannot be applied to {some_partitions(name, keys)}, whose published files are no longer in the inbox: "
-        f"{obstacle.doubt.why}. Undo the edit; or put those files back; or give the rows up with "
+        f"This cannot be applied to {some_partitions(name, keys)}, {where}: "
+        f"{obstacle.doubt.why}. Undo the edit; {back}or give the rows up with "
         f"`fullcount retract {span} --reason TEXT`{keep if obstacle.can_be_kept else ''}."
     )
 

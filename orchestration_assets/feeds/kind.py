@@ -14,11 +14,14 @@ from fullcount.project.base import Location
 from fullcount.project.feed import FEED, Feed
 from fullcount.project.reading import Reading
 from fullcount.records import ROW_COUNT, Attempt, Result
+from fullcount.secrecy import without_secrets
 from fullcount.site import Site
-from fullcount.user_code.identity import THIS_RELEASE, library_parts
+from fullcount.user_code.identity import THIS_RELEASE, library_parts, sql_of
 from orchestration_assets.feeds.edits import kept_by, obstacles, refusal_of, renamed
-from orchestration_assets.feeds.meaning import SHIFTS_TIMES
+from orchestration_assets.feeds.fetches import Fetches
+from orchestration_assets.feeds.meaning import SHIFTS_TIMES, source_part
 from orchestration_assets.feeds.supply import Inbox
+from orchestration_assets.lint.functions import require_name, require_signature
 from orchestration_assets.lint.linter import Linter
 from orchestration_assets.lint.shapes import Shape
 from orchestration_assets.protocol.kind import AssetKind
@@ -43,18 +46,23 @@ class _ForItsFiles(Permission):
 
 class Feeds(AssetKind[Feed]):
     declared = FEED
-    output = "A checked table, from delivered files"
+    output = "A checked table, from files, a database or a function"
     group = "feeds"
     feeds_into = frozenset({"dataset", "model", "report", "effect"})
 
     def recipe(self, site: Site, asset: Asset) -> Recipe[Feed]:
         project, feed = site.project, self.spec_of(asset)
         feed = with_model_columns(project, feed.but(timezone=feed.timezone or project.settings.timezone))
+        if feed.database:
+            query = sql_of(project.root, feed.query)[0] if feed.query else None
+            feed = feed.but(query=query, decimal_mark=feed.decimal_mark or ".")
         names = (*feed.key, *feed.segments, *filter(None, [feed.date_column]))
         if unknown := [name for name in names if name not in feed.stored_columns]:
             raise FullcountError(f"`{unknown[0]}` is not a column of {feed.pandera_model}.")
         checks = check_parts(project, feed) | profile_parts(feed)
-        reading = digest_of(feed.model_dump(include=set(Reading.model_fields), exclude_defaults=True))
+        reading = digest_of(
+            feed.model_dump(include=set(Reading.model_fields), exclude_defaults=True) | source_part(feed)
+        )
         parts = {"schema": shape_part(feed.but(columns=feed.stored_columns)), "reading": reading}
         if feed.bad_rows:  # then the checks decide which rows are in the result
             parts["checks"] = digest_of([checks, feed.bad_rows])
@@ -72,6 +80,8 @@ class Feeds(AssetKind[Feed]):
     def supply(
         self, timeline: Timeline, asset: Asset, pinner: Pinner, recipe: Recipe[Feed] | None, settle: float
     ) -> Supply:
+        if recipe and recipe.spec.is_fetched:
+            return Fetches(timeline, asset.name, recipe)
         return Inbox(timeline, asset.name, recipe.parts if recipe else {}, settle)
 
     def permission(self, timeline: Timeline, asset: Asset) -> Permission:
@@ -84,7 +94,9 @@ class Feeds(AssetKind[Feed]):
                 found = obstacles(timeline, asset.name, self.recipe(timeline.site, asset))
             except FullcountError:
                 continue  # a run fails its partitions with the reason, and changes none
-            yield from (refusal_of(asset.name, *each) for each in islice(found.items(), _MOST_REFUSALS))
+            yield from (
+                refusal_of(asset.name, self.spec_of(asset), *each) for each in islice(found.items(), _MOST_REFUSALS)
+            )
 
     def compute(self, recipe: Recipe[Feed], assignment: Assignment) -> Result:
         from orchestration_assets.feeds.task import compute
@@ -104,6 +116,11 @@ class Feeds(AssetKind[Feed]):
 
     def lint(self, linter: Linter, spec: Feed) -> Shape:
         feed = linter.with_schema(spec)
+        with linter.catching("bad_function", ("python",)):
+            if spec.python and (function := require_name(linter.project.root, spec.python)):
+                require_signature(function, 0, [], linter.time_arguments)
+        with linter.catching("bad_query", ("query",)):
+            sql_of(linter.project.root, spec.query or "")
         shape = Shape(
             linter.binder.declared(feed.stored_columns), is_complete=feed is not spec or not spec.pandera_model
         )
@@ -112,12 +129,14 @@ class Feeds(AssetKind[Feed]):
     def recoveries(self, case: Case) -> Options:
         if case.is_published or case.fault or case.has_arrived:
             yield from for_a_table(case)
+        elif self.spec_of(case.asset).is_fetched:
+            yield f"When the period of {case.target} has ended", RUN
         else:
             yield f"When the file for {case.target} has arrived, as {self.spec_of(case.asset).files}", RUN
             yield from to_do_without(case)
 
     def icon(self, spec: Feed) -> str:
-        return "csv"
+        return "csv" if spec.files else "sql" if spec.database else "python"
 
     def other_inputs(self, spec: Feed) -> Iterable[str]:
-        return [spec.files]
+        return [without_secrets(spec.files) or spec.table or spec.python or "a query"]

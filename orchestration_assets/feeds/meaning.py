@@ -35,7 +35,7 @@ _BEARS_ON = {
 # Without one of these, a file was read only if it left no doubt. The others can be applied to what is stored.
 _MAY_BE_ADDED = {"repeated_hour", "date_order", "short_rows", "format", "last_year", "trim", "null_values"}
 _OF_A_COLUMN = ("format", "last_year")
-_RULES = "rules"
+_RULES, _SOURCE = "rules", "source"
 _BY_ARROW_TYPE = {
     "string": ColumnType.TEXT,
     "int64": ColumnType.INTEGER,
@@ -67,11 +67,29 @@ class Doubt(NamedTuple):
 def meaning_of(feed: Feed) -> dict[str, str]:
     """Return what a result records. A setting with several values has them on separate lines."""
     given = feed.model_dump(mode="json", include=set(Reading.model_fields), exclude_defaults=True)
+    given |= source_part(feed)
     for name, column in feed.columns.items():
         own = column.model_dump(mode="json", include={"aliases", *_OF_A_COLUMN}, exclude_defaults=True)
         own |= {_RULES: _rules_of(feed, column)} if feed.bad_rows else {}
         given |= {f"{setting} of {name}": value for setting, value in own.items()}
     return {name: "\n".join(map(str, v)) if isinstance(v, list) else str(v) for name, v in given.items()}
+
+
+def source_part(feed: Feed) -> dict[str, str]:
+    """The address is no part of it, so that a new password or host loads nothing again."""
+    return {_SOURCE: digest_of([feed.table, feed.query, feed.date_column])[:16]} if feed.database else {}
+
+
+def has_other_source(feed: Feed, part: Part) -> bool:
+    return part.reading.get(_SOURCE) != source_part(feed).get(_SOURCE)
+
+
+def can_follow(feed: Feed, part: Part) -> bool:
+    """Say whether fetched rows, as they are stored, are all that their source would give under today's settings."""
+    names = stored_names(feed, part)
+    is_stored = all(name in names and has_type(part, names[name], column) for name, column in feed.columns.items())
+    has_no_doubt = not (any(doubts_about(feed, part)) or (part.quarantined and judged_otherwise(feed, part)))
+    return is_stored and has_no_doubt and not has_other_source(feed, part)
 
 
 def _rules_of(feed: Feed, column: Column) -> str:

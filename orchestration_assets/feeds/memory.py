@@ -10,7 +10,6 @@ from asset_checks.row_count.manifest import manifest_of
 from fullcount.ledger.attempts import newest_first
 from fullcount.ledger.decisions import Decision, decisions_on
 from fullcount.partitions.timeline import Timeline
-from fullcount.project.feed import NewFiles
 from fullcount.records import Attempt, Part, Source
 from fullcount.sources.file_contents import is_there
 from fullcount.sources.inbox import MANIFEST_SUFFIX, part_name, pattern_of
@@ -33,13 +32,13 @@ class Archive:
     def gone(self, memory: Memory, present: Sequence[Source]) -> list[Source]:
         """Return the files that have left the inbox and that nothing has replaced, each with its stored rows."""
         known = memory.known
-        if not known or (present and self._feed.new_files is NewFiles.REPLACE):
+        if not known or (present and self._feed.replaces):
             return []
         good, stored = parts_of(memory.good, self._site.store), parts_of(memory.stored, self._site.store)
         files = data_files(known.sources)
         if known is memory.good:  # a file that could not be read was accepted as lost
             files = [Source(part.path, part.digest, part.size, "") for part in good]
-        elif memory.good and not known.declared_key and self._feed.new_files is not NewFiles.REPLACE:
+        elif memory.good and not known.declared_key and not self._feed.replaces:
             files += self._unreplaced(memory.good, files)  # ledger format 0001 has only the files of the inbox
         was_sifted = any((file.path, file.digest) == (s.path, s.digest) for file in files for s in present)
         found = []
@@ -57,10 +56,14 @@ class Archive:
             found.append(replace(file, is_gone=True, part=part))
         return found
 
+    def is_all_removed(self, partition: str) -> bool:
+        known = self.memory(partition).known if partition in self.removals else None
+        return bool(known and all(self._is_removed(known, file) for file in known.sources))
+
     def left_out(self, partition: str, present: Sequence[Source]) -> list[Source]:
         """Return the parts of a retracted version that a new delivery lacks, if it corrects others of them."""
         retracted, files = self.memory(partition).good, data_files(present)
-        if not retracted or self._feed.new_files is NewFiles.REPLACE:
+        if not retracted or self._feed.replaces:
             return []
         lacking = self._unreplaced(retracted, files)
         return lacking if len(lacking) < len(data_files(retracted.sources)) else []
@@ -96,7 +99,7 @@ class Archive:
             if is_moved or self._are_named_alike(file.path, other.path):
                 return True
         # A file that is still there has been left out by an edit of `files`.
-        return bool(present) and not is_matched and is_there(self._site.project.root, file)
+        return bool(present) and not is_matched and is_there(self._site.project.root, self._feed, file)
 
     def _are_named_alike(self, old: str, new: str) -> bool:
         """Names are compared below the inbox, which may have moved, and without their extensions."""
@@ -119,5 +122,5 @@ class Archive:
 
     @cached_property
     def _folder(self) -> str:
-        fixed = re.split(r"[*?{]", pattern_of(self._feed).text)[0]
+        fixed = re.split(r"[*?{]", pattern_of(self._feed).text)[0] if self._feed.files else ""
         return fixed[: fixed.rfind("/") + 1]

@@ -8,9 +8,10 @@ from fullcount.assignment import Assignment
 from fullcount.digests import digest_of
 from fullcount.monitoring.advice import command_line
 from fullcount.project.feed import Feed
-from fullcount.records import ROW_COUNT, Part, Problem, Source
+from fullcount.records import OPEN, ROW_COUNT, Fetched, Part, Problem, Source
 from fullcount.sources.inbox import MANIFEST_SUFFIX, part_name
 from fullcount.sources.parts import data_files
+from fullcount.wording import counted
 
 _MOST_NAMED = 5
 
@@ -18,7 +19,8 @@ _MOST_NAMED = 5
 def content_of(parts: Sequence[Part], files: Sequence[Source]) -> str:
     """Identify what was delivered, whatever it is called and however it is packed."""
     read = {part.digest: part.content for part in parts}
-    return digest_of(sorted(read.get(file.digest, file.digest) for file in files))
+    is_open = any(file.digest.startswith(OPEN) for file in files)
+    return OPEN * is_open + digest_of(sorted(read.get(file.digest, file.digest) for file in files))
 
 
 def ambiguous_parts(parts: list[Source], manifests: set[str]) -> list[Problem]:
@@ -49,6 +51,20 @@ def equal_parts(parts: Sequence[Part]) -> list[Problem]:
         )
         for b, a in copies[:_MOST_NAMED]
     ]
+
+
+def doubts_about_the_source(feed: Feed, fetched: Fetched) -> list[Problem]:
+    problems = []
+    if fetched.stated_rows not in (None, fetched.rows):
+        message = f"The function gave {counted(fetched.rows, 'row')}, and returned a total of {fetched.stated_rows:,}."
+        problems.append(Problem(ROW_COUNT, message))
+    if fetched.undated_rows:
+        message = (
+            f"No partition has the source's {counted(fetched.undated_rows, 'row')} without a date in "
+            f"{feed.date_column}. If that is meant, leave such rows out in a `query`."
+        )
+        problems.append(Problem(ROW_COUNT, message, acceptable=True, is_warning=True))
+    return problems
 
 
 def doubts_about_the_archive(

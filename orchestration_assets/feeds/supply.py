@@ -10,12 +10,11 @@ from fullcount.errors import FullcountError
 from fullcount.ledger.attempts import head_of
 from fullcount.ledger.caches import known_digests, remember_digests
 from fullcount.partitions.timeline import Timeline
+from fullcount.periods import UNPARTITIONED
 from fullcount.records import Source
-from fullcount.sources.file_contents import digest_of_source
-from fullcount.sources.inbox import Delivered
+from fullcount.sources.folders.protocol import Delivered
+from fullcount.sources.inbox import folder_of, pattern_of
 from fullcount.sources.parts import Memory, data_files, parts_of
-from fullcount.sources.writers import Writers
-from fullcount.store import s3
 from orchestration_assets.feeds.meaning import SHIFTS_TIMES
 from orchestration_assets.feeds.memory import Archive
 from orchestration_assets.protocol.recipe import CADENCE
@@ -34,11 +33,16 @@ class Inbox(Supply):
         self._files = timeline.deliveries(asset).files
         self._known = known_digests(self._site.ledger, asset)
         self._hashed: list[Source] = []
-        self._writers = Writers(self._site.project.root)
+        feed, span = self._site.project.settings.feeds[asset], timeline.span(asset)
+        self._folder = folder_of(self._site.project.root, feed, pattern_of(feed).text if feed.files else "")
+        self._outage = timeline.deliveries(asset).outage
+        self._newest = span.keys_of(span.periods[-1:]) if span else [UNPARTITIONED]
 
     def pin(self, partition: str) -> Supplied | Unready | None:
+        if self._outage and partition in self._newest:
+            raise FullcountError(self._outage)
         if partition not in self._files:
-            return None
+            return Unready(self._outage) if self._outage else None
         return self._unfinished(partition) or Supplied(sources=tuple(map(self._source, self._files[partition])))
 
     def present(self, partition: str) -> list[Source] | None:
@@ -87,7 +91,7 @@ class Inbox(Supply):
         return self._files
 
     def is_complete(self, partition: str) -> bool:
-        with suppress(OSError):  # planning it says what is wrong
+        with suppress(OSError, FullcountError):  # planning it says what is wrong
             return not self._unfinished(partition)
         return False
 
@@ -99,14 +103,13 @@ class Inbox(Supply):
         for file in self._files[partition]:
             if self._settle and time.time() - file.changed_at < self._settle:
                 return Unready(f"{Path(file.path).name} may still be growing.")
-            is_unseen = (file.path, file.stamp) not in self._known and not file.path.startswith(s3.SCHEME)
-            if is_unseen and (reason := self._writers.why_unfinished(file)):
+            if (file.path, file.stamp) not in self._known and (reason := self._folder.why_unfinished(file)):
                 return Unready(reason, is_news=True)
         return None
 
     def _source(self, file: Delivered) -> Source:
         if digest := self._known.get((file.path, file.stamp)):
             return Source(file.path, digest, file.size, file.stamp)
-        digest = digest_of_source(self._site.project.root, file.path)
+        digest = self._folder.digest(file.path)
         self._hashed.append(Source(file.path, digest, file.size, file.stamp))
         return self._hashed[-1]

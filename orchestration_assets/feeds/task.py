@@ -20,21 +20,28 @@ from fullcount.errors import BadInput
 from fullcount.periods import Cadence, Interval
 from fullcount.project.feed import Feed
 from fullcount.records import Part, Problem, Profile, Result, Source
+from fullcount.sources.fetching.landing import read_fetched
 from fullcount.sources.file_contents import at_hand
 from fullcount.sources.parts import data_files
 from fullcount.sources.readers.files import read_file
 from fullcount.sources.readers.rows import Rows, Tally
 from fullcount.store.parquet import read_rows
 from orchestration_assets.feeds.meaning import SHIFTS_TIMES, is_as_read, meaning_of
-from orchestration_assets.feeds.part_checks import ambiguous_parts, content_of, doubts_about_the_archive, equal_parts
+from orchestration_assets.feeds.part_checks import (
+    ambiguous_parts,
+    content_of,
+    doubts_about_the_archive,
+    doubts_about_the_source,
+    equal_parts,
+)
 from orchestration_assets.feeds.stored_rows import stored_rows
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.tasks.tables import audit_again
 
 
 def compute(recipe: Recipe[Feed], assignment: Assignment) -> Result:
-    feed, present = recipe.spec, [source for source in assignment.sources if not source.is_gone]
-    with at_hand(assignment.root, present, assignment.scratch) as paths:
+    feed, present = recipe.spec, [source for source in assignment.sources if not (source.is_gone or source.fetched)]
+    with at_hand(assignment.root, feed, present, assignment.scratch) as paths:
         for zoned in _in_each_zone(feed, assignment):
             result = _Load(recipe, zoned, paths).result()
             if not _is_misdated(result):
@@ -130,7 +137,7 @@ class _Load:
         first_row, first_bad, rows = audit.rows, audit.quarantine.rows, None
         self._tallies.append(tally)
         try:
-            batches = self._recalled(stored, tally) if stored else read_file(self._paths[file.path], self._feed, tally)
+            batches = self._batches(file, tally)
             rows = self._rows[file.path] = sum(map(partial(self._stage, name), batches)) + (
                 stored.quarantined if stored else 0
             )
@@ -156,6 +163,14 @@ class _Load:
             first_quarantined=first_bad,
             ignored_columns=tuple(tally.ignored_columns),
         )
+
+    def _batches(self, file: Source, tally: Tally) -> Iterator[Rows]:
+        if file.part:
+            return self._recalled(file.part, tally)
+        if file.fetched:
+            self._problems += doubts_about_the_source(self._feed, file.fetched)
+            return read_fetched(file.fetched, self._feed, tally)
+        return read_file(self._paths[file.path], self._feed, tally)
 
     def _recalled(self, part: Part, tally: Tally) -> Iterator[Rows]:
         store = self._assignment.store

@@ -20,6 +20,7 @@ from fullcount.project.spelling import as_declared
 from fullcount.records import Pinned
 from fullcount.store.local import Store
 from fullcount.user_code.identity import origin_of, sql_of
+from fullcount.user_code.time_arguments import time_arguments
 from orchestration_assets.lint.findings import Finding, Severity
 from orchestration_assets.lint.functions import require_name, require_signature
 from orchestration_assets.lint.shapes import Shape, Unbound
@@ -43,6 +44,7 @@ class Linter:
         )
         root = project.root
         self._assignment = Assignment(root, Store(Path()), Path(), project.zone, asset.name, "", interval, inputs)
+        self.time_arguments = list(time_arguments("", interval, project.zone))
 
     def check_edges(self) -> None:
         asset = self.asset

@@ -73,7 +73,11 @@ def for_an_unknown_effect(effect: Effect) -> Options:
 
 def _for_a_fault(attempt: Attempt) -> Options:
     target = label(attempt.asset, attempt.partition)
-    if attempt.sources:
+    if attempt.was_fetched:
+        yield "When the source is mended", RUN
+        remove = decision_command("remove", attempt.asset, attempt.partition, "the published rows stand")
+        yield f"If {target} was published before, and that version is to stay", remove, RUN
+    elif attempt.sources:
         files = listed([source.path for source in attempt.sources], 3)
         yield f"If the file is wrong, put a correct one from the sender in place of {files}, then", RUN
     else:

@@ -1,11 +1,13 @@
 """What a partition is made from: other assets, or something outside."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from fullcount.edges.pins import Pinner, Unready
 from fullcount.records import Pinned, Source
+from fullcount.workers.pool import Pool
 
 
 class Supplied(NamedTuple):
@@ -16,6 +18,7 @@ class Supplied(NamedTuple):
 
 class Supply(ABC):
     unsettled: Collection[str] = ()  # partitions whose heads may be wrong though their keys hold
+    is_fetched = False  # its source gives nothing until it is asked
 
     @abstractmethod
     def pin(self, partition: str) -> Supplied | Unready | None:
@@ -24,6 +27,14 @@ class Supply(ABC):
     def with_remembered(self, partition: str, present: Supplied | None, since: float) -> Supplied | None:
         """Add what the source had for a partition after `since`, and has no more."""
         return present
+
+    def due(self, keys: Sequence[str], force: bool, looks_again: bool) -> dict[str, str]:
+        """Say for which partitions its source must be asked, and why. `looks_again` adds those that may differ."""
+        return {}
+
+    def fetch(self, keys: Sequence[str], force: bool, pool: Pool, scratch: Path) -> Iterator[list[str]]:
+        """Ask its source, and yield some partitions whenever they can be pinned. They can until the next are."""
+        return iter(())
 
     def arrived(self) -> Collection[str]:
         """Return the partitions for which a source has something."""

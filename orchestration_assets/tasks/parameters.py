@@ -4,14 +4,11 @@ from typing import Any
 
 from fullcount.assignment import Assignment
 from fullcount.project.dataset import Computed
+from fullcount.user_code.time_arguments import time_arguments
 
 
 def parameters_of(assignment: Assignment, spec: Computed) -> dict[str, Any]:
-    values: dict[str, Any] = {"partition": assignment.partition, "seed": spec.seed}
-    if assignment.interval:
-        start = assignment.interval.start.astimezone(assignment.zone)
-        end = assignment.interval.end.astimezone(assignment.zone)
-        values |= {"partition_date": start.date(), "partition_start": start, "partition_end": end}
+    values = time_arguments(assignment.partition, assignment.interval, assignment.zone) | {"seed": spec.seed}
     for pinned in assignment.inputs:
         values |= {f"{pinned.name}_{name}": value for name, value in pinned.metadata.items()}
     return values | spec.params

@@ -89,6 +89,7 @@ def test_the_upgrade_loses_no_row_and_sends_asks_and_releases_nothing_again(proj
     project.write(f"parts/{DAYS[0]}_south.csv", rows_csv(4, "new"))
     columns = {"id": "text", "n": "float"}
     project.declare(feeds=example["feeds"] | {"orders": orders | {"columns": columns}}, **sections)
+    assert project.call("keep", "orders", "--reason", "the rows that were set aside stay so").status == 0
     assert project.call("run").status == 0
     assert project.query(f"SELECT count(*), sum(n) FROM orders WHERE _partition = '{DAYS[0]}'") == [(8, 12.0)]
     assert (len(project.query("FROM _quarantine")), everything(project)[1]) == (len(DAYS), sent)

@@ -23,7 +23,9 @@ def program(name):
     found = shutil.which(name, path=f"{os.defpath}:{os.environ['PATH']}:/usr/sbin") or max(
         Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), default=None
     )
-    assert found, f"{name} is not installed. On Debian: apt-get install postgresql pgbouncer redis-server"
+    assert found, (
+        f"{name} is not installed. On Debian: apt-get install postgresql pgbouncer redis-server mariadb-server"
+    )
     return str(found)
 
 

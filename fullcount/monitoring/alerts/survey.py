@@ -46,7 +46,8 @@ def _late(site: Site, lateness: Lateness) -> Iterator[Condition]:
             continue
         asset, action, served = site.project.assets[name], promise.terms.when_late, newest_served(site.ledger, name)
         keys = [debt.partition for debt in debts]
-        source = "Ask for the file" if asset.kind.is_delivered else "Look at its inputs"
+        feed = site.project.settings.feeds.get(name)
+        source = "Look at its inputs" if not feed else "Ask for the file" if feed.files else "Look at its source"
         skip = f' If it will never come: fullcount skip {name} {keys[0]} --reason "..."' if asset.cadence else ""
         yield Condition(
             kind=Trouble.LATE,

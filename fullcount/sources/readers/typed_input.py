@@ -14,7 +14,7 @@ from fullcount.sources.readers.spellings import Converted
 from fullcount.sources.readers.times import HAS_TIME, TOO_FINE
 from fullcount.sources.readers.zones import DAY, FIRST, INSTANT, LAST, localized
 
-LAST_SURE_INTEGER = 2**53  # above it a float skips integers, so digits may have been lost already
+LAST_SURE_INTEGER = 2**53 - 1  # above it a float skips integers, so digits may have been lost already
 _as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=str).encode
 _SIMPLE = {kind.id for kind in (pa.string(), pa.int64(), pa.date32(), pa.timestamp("us"), pa.bool_())}
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}

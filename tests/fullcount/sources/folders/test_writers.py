@@ -5,7 +5,7 @@ import sys
 import pytest
 from support.projects import DAY, daily_feed
 
-from fullcount.sources import writers
+from fullcount.sources.folders import writers
 
 WRITER = """
 import sys

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from fullcount.sources.inbox import Delivered
+from fullcount.sources.folders.protocol import Delivered
 
 _RECENT_SECONDS = 15
 

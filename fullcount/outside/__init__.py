@@ -1,0 +1,1 @@
+"""How databases and remote folders are reached, for sources and targets alike."""

@@ -1,0 +1,1 @@
+"""Sources that are asked for their rows: databases and functions."""

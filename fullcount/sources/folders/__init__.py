@@ -1,0 +1,1 @@
+"""The places to which files are delivered."""

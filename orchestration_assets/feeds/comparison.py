@@ -1,0 +1,41 @@
+"""Compare what was fetched lately with what its source has now. Nothing is loaded."""
+
+import uuid
+from collections.abc import Iterable
+from contextlib import closing
+
+from fullcount.errors import FullcountError
+from fullcount.partitions.timeline import Timeline
+from fullcount.releases.findings import Finding, Found
+from fullcount.site import Site
+from fullcount.wording import some_partitions
+from fullcount.workers.liveness import present
+from fullcount.workers.pool import Pool
+from orchestration_assets.feeds.fetches import Fetches
+from orchestration_assets.feeds.kind import Feeds
+
+
+def compare_sources(site: Site, names: Iterable[str]) -> list[Finding]:
+    if not (fetched := [name for name in names if site.project.settings.feeds[name].is_fetched]):
+        return []
+    timeline = Timeline(site, reads_inboxes=False)
+    with present(site, str(uuid.uuid4())) as scratch, closing(Pool(site.project.root, 1)) as pool:
+        found: list[Finding] = []
+        for name in fetched:
+            try:
+                recipe = Feeds().recipe(site, site.project.assets[name])
+                changes = dict(Fetches(timeline, name, recipe).changes(pool, scratch))
+            except FullcountError as error:
+                changes = {"": error}
+            found += _findings(name, changes)
+    return found
+
+
+def _findings(name: str, changes: dict[str, FullcountError | None]) -> Iterable[Finding]:
+    if errors := [error for error in changes.values() if error]:
+        yield Finding(Found.SOURCE_UNREACHABLE, name, "", f"{name} cannot be compared with its source. {errors[0]}")
+    if keys := [key for key, error in changes.items() if not error]:
+        message = (
+            f"The source has other rows for {some_partitions(name, keys)} than were loaded. `fullcount run` loads them."
+        )
+        yield Finding(Found.SOURCE_CHANGED, name, " ".join(keys), message)
