@@ -16,7 +16,7 @@ from fullcount.ledger.decisions import ACCEPT, Decision, decisions_on
 from fullcount.periods import Calendar
 from fullcount.project.asset import Asset
 from fullcount.project.history import Compared
-from fullcount.records import ROW_COUNT, VALUES, Attempt, Head, Problem, Result, Status
+from fullcount.records import OPEN, ROW_COUNT, VALUES, Attempt, Head, Problem, Result, Status
 from fullcount.site import Site
 
 _READ_AHEAD = 64
@@ -54,7 +54,8 @@ class Judge:
         if unchanged := self._held_as_before(attempt):
             return unchanged
         self._catch_up(key)
-        if self._baseline and result.artifact:
+        is_whole = not result.content.startswith(OPEN)  # a period that still fills up is rightly short
+        if self._baseline and result.artifact and is_whole:
             is_sound = all(problem.is_warning for problem in problems)
             found, grounds = self._against_history(self._baseline, key, result, is_sound)
             problems, evidence = problems + [one for one in found if one not in problems], evidence | grounds
@@ -90,6 +91,7 @@ class Judge:
         head = self._heads.get(key)
         served = self._on_record(key) if head and head.served_id else None
         evidence: dict[str, Any] = {"smallest_loss_held": self._backtest.summary} if self._backtest else {}
+        served = None if served and served.result.content.startswith(OPEN) else served
         if served and served.result.content == result.content:  # it is never judged by history again
             warnings = [
                 one for one in served.warnings if one.check in (ROW_COUNT, VALUES) and one not in served.result.problems
@@ -143,6 +145,8 @@ class Judge:
 
     def _add(self, baseline: Baseline, attempt: Attempt) -> None:
         key, result = attempt.partition, attempt.result
+        if result.content.startswith(OPEN):
+            return
         if attempt.status is Status.HELD:
             baseline.add_held(key, result, attempt.evidence.get("signals", []))
         elif not is_once(decision := self._accepted.get((key, result.content))):
