@@ -85,6 +85,7 @@ class Pinned:
     metadata: dict[str, Any] = field(default_factory=dict)  # the values that were asked for, of the newest partition
     # Of the rows and columns that are read, and of that metadata. On record it is among the parts of the key.
     digest: Annotated[str, Field(exclude=True)] = ""
+    is_past: bool = False  # it is an earlier version on purpose, so it need not be the one that is served
 
     @property
     def rows(self) -> int:

@@ -19,14 +19,15 @@ Request = Annotated[
 def answer(kind: str, name: str, key: str | None, reason: str, request: str) -> None:
     from fullcount.edges.waits import answer_wait, asset_to_decide_on
     from fullcount.partitions.timeline import Timeline
-    from fullcount.releases.candidates import passed_candidate
+    from fullcount.releases.requests import candidate_to_release
     from fullcount.site import open_site
     from fullcount.wording import label
 
     with open_site() as site:
         asset = site.project.assets[asset_to_decide_on(site, name)]
+        candidate = candidate_to_release(site, asset.declared_name) if asset.kind.promotes_candidates else None
         decision = answer_wait(site, asset.name, Timeline(site).key(asset.name, key), kind, reason, request=request)
-        if asset.kind.promotes_candidates and (candidate := passed_candidate(site, asset.declared_name)):
+        if candidate:
             say(f"Model {candidate.files.digest[:12]}, evaluated on {candidate.window}")
             for gate in candidate.gates:
                 say(f"  {gate.in_words}")

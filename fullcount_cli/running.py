@@ -11,6 +11,9 @@ from fullcount.partitions.timeline import Timeline
 from fullcount.periods import interval_of
 from fullcount.project.graph import Project
 from fullcount.records import Status
+from fullcount.releases.findings import DRIFT
+from fullcount.releases.overall import look_at_releases
+from fullcount.releases.standing import registry_troubles
 from fullcount.secrecy import without_secrets
 from fullcount.site import Site
 from fullcount.wording import label, listed, some_partitions
@@ -35,7 +38,8 @@ def request_of(project: Project, terms: list[str], first: str | None, last: str 
 
 
 def run_and_report(site: Site, request: Request, as_json: bool = False, spare: Brood | None = None) -> bool:
-    """Return whether nothing is held and nothing has failed."""
+    """Return whether nothing is held, has failed or has drifted."""
+    look_at_releases(site, request.assets)
     with _progress_bar() as (on_start, on_progress):
         build = launch(site, request, spare, on_start, on_progress)
     if as_json:
@@ -56,11 +60,17 @@ def run_and_report(site: Site, request: Request, as_json: bool = False, spare: B
             for name, totals in build.totals.items()
         ]
         print_table(("asset", *_COLUMNS, "rows in", "rows out"), rows, right=range(1, 8))
-    for line in [*_notices(build), *describe_troubles(site, request.assets)]:
+    found = registry_troubles(site, request.assets)
+    for line in [
+        *_notices(build),
+        *describe_troubles(site, request.assets),
+        *(f"{f.kind}: {f.message}" for f in found),
+    ]:
         complain(line) if as_json else say(f"\n{line}")
     if any(build.timeline.deliveries(name).outage for name in request.assets if name in site.project.settings.feeds):
         return False
-    return not any(counts["held"] or counts["failed"] for counts in build.counts.values())
+    is_halted = any(counts["held"] or counts["failed"] for counts in build.counts.values())
+    return not (is_halted or any(finding.kind in DRIFT for finding in found))
 
 
 def print_forecast(site: Site, request: Request, as_json: bool) -> None:

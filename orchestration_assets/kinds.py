@@ -7,6 +7,7 @@ from orchestration_assets.datasets.kind import Datasets
 from orchestration_assets.effects.kind import Effects
 from orchestration_assets.feeds.kind import Feeds
 from orchestration_assets.jobs.kind import Jobs
+from orchestration_assets.models.followed import FollowedModels
 from orchestration_assets.models.kinds import Evaluations, Models
 from orchestration_assets.models.release_kinds import Gates, Releases
 from orchestration_assets.protocol.kind import AssetKind
@@ -17,6 +18,7 @@ _KINDS: list[AssetKind[Any]] = [
     Datasets(),
     Jobs(),
     Models(),
+    FollowedModels(),
     Evaluations(),
     Gates(),
     Releases(),

@@ -17,7 +17,7 @@ from fullcount.project.asset import Asset
 from fullcount.project.edges import ANYONE, Expiry, Wait
 from fullcount.project.release import release_of
 from fullcount.records import Attempt, Status
-from fullcount.releases.candidates import needs_no_approval, passed_candidate
+from fullcount.releases.requests import candidate_to_release, waits_of
 from fullcount.site import Site
 from fullcount.wording import label
 
@@ -55,8 +55,8 @@ class Controls:
     def __init__(self, site: Site, asset: Asset, now: datetime) -> None:
         self._project, self._asset, self._now = site.project, asset, now
         is_release = asset.kind.promotes_candidates
-        self._waits = () if is_release and needs_no_approval(site, asset.declared_name) else asset.spec.wait_for
-        self._candidate = passed_candidate(site, asset.declared_name) if is_release else None
+        self._candidate = candidate_to_release(site, asset.declared_name) if is_release else None
+        self._waits = waits_of(site, asset.declared_name, self._candidate) if is_release else asset.spec.wait_for
         self._given = {
             (decision.partition, decision.subject): decision
             for decision in decisions_on(site.ledger, asset.name, [APPROVE, REJECT, SIGNAL])
@@ -103,8 +103,9 @@ class Controls:
         if candidate := self._candidate:
             evidence = " ".join(gate.in_words for gate in candidate.gates)
             command = f"approve {self._asset.declared_name} --request {described['subject'][:12]}"
-            note = f"Model {candidate.files.digest[:12]} waits for {wait.title}. {evidence}".rstrip()
-            note += f" Give it with `fullcount {command}`."
+            why = "" if self._asset.spec.wait_for else ", because someone else has put the champion in place"
+            note = f"Model {candidate.files.digest[:12]} waits for {wait.title}{why}. {evidence}".rstrip()
+            note += f" Give it with `fullcount {command}`. Newer candidates wait until it is approved or rejected."
         if not described["escalated"]:
             return Ruling({WAIT: described}, Status.WAITING, note)
         due = datetime.fromtimestamp(described["due"], UTC).astimezone(self._project.zone)
@@ -147,7 +148,7 @@ def answer_wait(
         raise UsageError(f"Only {' or '.join(wait.approvers)} may decide on {asset}, and you are {author}.")
     if not wait.subject.startswith(request):
         raise UsageError(f"The request {request} is not the one that is open now. {wait.note}")
-    newest = passed_candidate(site, site.project.asset(asset).declared_name) if wait.model else None
+    newest = candidate_to_release(site, site.project.asset(asset).declared_name) if wait.model else None
     if newest and newest.files.digest != wait.model:
         raise UsageError(f"A newer candidate has passed its gates since this request. Run `fullcount run {asset}`.")
     details = {"asked": wait.note, "via": via}

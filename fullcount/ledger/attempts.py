@@ -164,7 +164,8 @@ def record(
             for head in _heads(connection, columns.asset == entries[0][0].asset, columns.partition.in_(chunk))
         }
         next_id, now = _newest_id(connection) + 1, time.time()
-        withdrawn = _withdrawn(connection, {pin for a, _ in entries for pinned in a.inputs for pin in pinned.pins})
+        current = (pinned for attempt, _ in entries for pinned in attempt.inputs if not pinned.is_past)
+        withdrawn = _withdrawn(connection, {pin for pinned in current for pin in pinned.pins})
         recorded: list[Attempt | None] = []
         heads: list[dict[str, object]] = []
         for attempt, seen in entries:

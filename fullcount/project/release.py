@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, FiniteFloat, field_validator, model_validator
 
+from fullcount.digests import digest_of
 from fullcount.project.base import Duration, Mistake, Name, Section, Texts
 from fullcount.project.edges import Wait
 from fullcount.records import ROW_COUNT, SCHEMA
@@ -65,6 +66,19 @@ class Approval(Section):
         return Wait.model_validate({"approval": self.by, **self.model_dump(exclude={"by"})})
 
 
+class Endpoint(Section):
+    """A service that should serve the version at the alias."""
+
+    url: str
+    field: str = "version"  # where its answer has the version's number, like model.version
+    headers: dict[str, str] = Field(default_factory=dict)
+    grace: Duration = timedelta(minutes=5)  # how long it may lag behind a move of ours
+
+    @classmethod
+    def from_shorthand(cls, value: Any) -> Any:
+        return {"url": value} if isinstance(value, str) else value
+
+
 class OnDrift(StrEnum):
     PAUSE = "pause"
     ADOPT = "adopt"
@@ -81,6 +95,11 @@ class Release(Section):
     late_writes: Duration = timedelta(minutes=15)  # how long a lost request of ours is believed able to land
     poll: Duration = Field(default=timedelta(seconds=30), ge=timedelta(seconds=1))
     probe: Duration = timedelta(minutes=5)  # how often the sensor downloads and tries the champion
+    serving: dict[Name, Endpoint] = Field(default_factory=dict)
+
+    @property
+    def gates_digest(self) -> str:
+        return digest_of(self.model_dump(include={"gates", "predict"}))
 
     @field_validator("alias")
     @classmethod

@@ -13,7 +13,7 @@ from fullcount.ledger.decisions import Decision, current_user, decide, decisions
 from fullcount.project.edges import ANYONE
 from fullcount.project.release import gates_of, release_of
 from fullcount.records import Attempt, Result
-from fullcount.releases.line import Champion, line_of
+from fullcount.releases.line import Champion
 from fullcount.site import Site
 
 WAIVE = "waive"
@@ -53,6 +53,11 @@ class Candidate:
     metrics: dict[str, float]
     gates: list[Verdict] = field(default_factory=list)
 
+    @property
+    def is_foreign(self) -> bool:
+        """Whether it is someone else's version, which is in the registry already."""
+        return bool(self.files.version)
+
     def as_details(self) -> dict[str, Any]:
         values = TypeAdapter(Candidate).dump_python(self, mode="json")
         return {"model_digest": self.files.digest, GATES_DETAIL: values.pop("gates"), CANDIDATE_DETAIL: values}
@@ -67,15 +72,10 @@ def candidate_from(details: dict[str, Any]) -> Candidate:
     return TypeAdapter(Candidate).validate_python(details[CANDIDATE_DETAIL] | {"gates": details[GATES_DETAIL]})
 
 
-def passed_candidate(site: Site, model: str) -> Candidate | None:
-    """Return the newest candidate that has passed its gates."""
-    attempt = _attempt(site, model, is_served=True)
+def passed_candidate(site: Site, model: str, judge: str = "") -> Candidate | None:
+    """Return the newest candidate that has passed its gates, or those of another asset."""
+    attempt = _attempt(site, judge or gates_of(model), is_served=True)
     return candidate_in(attempt.result) if attempt else None
-
-
-def needs_no_approval(site: Site, model: str) -> bool:
-    candidate, alias = passed_candidate(site, model), site.project.releases[model].alias
-    return bool(candidate and line_of(site.ledger, model, alias).has_decided_on(candidate.files.digest))
 
 
 def waivers_for(site: Site, model: str, digest: str) -> dict[str, Waiver]:
@@ -93,7 +93,7 @@ def waive(site: Site, model: str, gate: str, reason: str, length: timedelta, any
         raise UsageError(f"{model} has no gate `{gate}`. {suggestion(gate, policy.gates)}")
     if policy.approval and not {current_user(), ANYONE} & set(policy.approval.by):
         raise UsageError(f"Only {' or '.join(policy.approval.by)} may decide on {model}, and you are {current_user()}.")
-    attempt = _attempt(site, model, is_served=False)
+    attempt = _attempt(site, gates_of(model), is_served=False)
     candidate = candidate_in(attempt.result) if attempt else None
     failed = next((v for v in candidate.gates if v.check == gate and not v.passed), None) if candidate else None
     if not (candidate and failed):
@@ -105,7 +105,7 @@ def waive(site: Site, model: str, gate: str, reason: str, length: timedelta, any
     return decide(site.ledger, Decision(WAIVE, release_of(model), "", subject, reason, details=details))
 
 
-def _attempt(site: Site, model: str, is_served: bool) -> Attempt | None:
-    head = heads_of(site.ledger, gates_of(model)).get("")
+def _attempt(site: Site, judge: str, is_served: bool) -> Attempt | None:
+    head = heads_of(site.ledger, judge).get("")
     number = head and (head.served_id if is_served else head.attempt_id)
     return attempts_by_id(site.ledger, [number])[number] if number else None

@@ -19,7 +19,8 @@ def needed_artifacts(site: Site) -> set[str]:
     needed: list[Champion] = []
     for name, model in site.project.settings.models.items():
         line = line_of(site.ledger, name, model.release.alias if model.release else "")
-        needed += [champion for key, champion in line.known.items() if key not in line.gone or champion == line.wanted]
+        kept = line.live(model.release.keep) if model.follows and model.release else line.known.keys() - line.gone
+        needed += [champion for key, champion in line.known.items() if key in kept or champion == line.wanted]
         needed += [Champion(**e.change["files"]) for e in line.of_kind(REGISTER) if e.state in UNSETTLED]
         for attempt in attempts_where(site.ledger, attempts.c.asset == gates_of(name)):
             # While its evidence is stored, a run may reuse it and release the candidate.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fullcount.effects.model import Effect
+from fullcount.project.release import OnDrift
 from fullcount.releases.findings import Finding, Found
 from fullcount.releases.line import Champion, Line, number_of, target_of
 from fullcount.releases.managed import Managed, in_words
@@ -35,6 +36,8 @@ def drift_in(model: Managed, line: Line, look: Look, is_moved: bool) -> Iterator
         f"Promotions are paused. Accept it with `fullcount drift adopt {model.name} --reason ...`, "
         f"or undo it with `fullcount drift restore {model.name} --reason ...`."
     )
+    if is_moved and model.policy.on_drift is OnDrift.ADOPT:
+        advice = f"The next run adopts it if it passes the gates: see `fullcount releases {model.name}`. {advice}"
     if is_moved:
         what = "deleted" if look.version is None else f"moved to version {look.version}"
         message = f"{model.title} was {what} by someone else; the ledger has {in_words(number_of(line.recorded))}."

@@ -17,6 +17,9 @@ class Found(StrEnum):
     ALIAS_DRIFT = "alias_drift"
     VERSION_DELETED = "version_deleted"
     ARTIFACT_REPLACED = "artifact_replaced"
+    NOT_ACCEPTED = "not_accepted"  # another team's alias is not at a version that has passed our gates
+    ENDPOINT_DRIFT = "endpoint_drift"
+    ENDPOINT_UNREACHABLE = "endpoint_unreachable"
     REGISTRY_UNREACHABLE = "registry_unreachable"
     FILES_UNREACHABLE = "files_unreachable"
     CHAMPION_BROKEN = "champion_broken"
@@ -30,7 +33,8 @@ class Found(StrEnum):
     DRIFT_RESOLVED = "drift_resolved"
 
 
-DRIFT = (Found.ALIAS_DRIFT, Found.VERSION_DELETED, Found.ARTIFACT_REPLACED)
+DRIFT = (Found.ALIAS_DRIFT, Found.VERSION_DELETED, Found.ARTIFACT_REPLACED, Found.NOT_ACCEPTED)
+OF_ENDPOINTS = (Found.ENDPOINT_DRIFT, Found.ENDPOINT_UNREACHABLE)
 OF_FILES = (Found.ARTIFACT_REPLACED, Found.CHAMPION_BROKEN, Found.FILES_UNREACHABLE)
 _OVER = (Found.EFFECT_SETTLED, Found.STALE_WRITE, Found.DRIFT_RESOLVED)
 _SIGHTING = select(sightings).where(sightings.c.model == bindparam("name"))

@@ -32,7 +32,8 @@ def _entries(site: Site, model: Managed) -> Iterator[Entry]:
     for attempt in attempts_where(site.ledger, attempts.c.asset == gates_of(model.name)):
         if candidate := candidate_in(attempt.result):
             verdict = "passed its gates" if attempt.status is Status.PUBLISHED else "was held"
-            text = f"model {candidate.files.digest[:12]} {verdict}, on {candidate.window}"
+            origin = f", someone else's version {candidate.files.version}," if candidate.is_foreign else ""
+            text = f"model {candidate.files.digest[:12]}{origin} {verdict}, on {candidate.window}"
             yield Entry(attempt.started_at.timestamp(), "candidate", text, [gate.in_words for gate in candidate.gates])
     for decision in decisions_on(site.ledger, model.asset):
         yield Entry(decision.decided_at, "decision", f"{decision.kind} by {decision.author}: {decision.reason}")

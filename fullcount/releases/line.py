@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
+from itertools import islice
 
 from sqlalchemy import Connection
 
@@ -21,6 +22,7 @@ class Why(StrEnum):
     ROLLBACK = "rollback"
     ADOPTION = "adoption"
     RESTORATION = "restoration"
+    ACCEPTANCE = "acceptance"  # of the version to which another team has moved their own alias
     REPAIR = "repair"  # of a late write of our own
 
 
@@ -96,6 +98,12 @@ class Line:
         expected: int | None = self.open_move.expected["version"] if self.open_move else number_of(self.recorded)
         return expected
 
+    @property
+    def is_overruled(self) -> bool:
+        """Whether someone else's move away from a champion of ours was adopted, and nothing was promoted since."""
+        chosen = (move for move in reversed(self.moves) if move.change["why"] in (Why.PROMOTION, Why.ADOPTION))
+        return any(move.change["why"] == Why.ADOPTION and move.change["from"] for move in islice(chosen, 1))
+
     @cached_property
     def earlier(self) -> list[Champion]:
         """The champions to which rollbacks lead, nearest last."""
@@ -107,7 +115,7 @@ class Line:
             keys = [champion and champion.key for champion in stack]
             if target and target.key in keys:  # a rollback, by us or by hand; or the same move made again
                 del stack[keys.index(target.key) :]
-            elif why not in (Why.PROMOTION, Why.ADOPTION):
+            elif why not in (Why.PROMOTION, Why.ADOPTION, Why.ACCEPTANCE):
                 del stack[-1:]
             stack.append(target)
         return [champion for champion in stack[:-1] if champion]
@@ -154,7 +162,8 @@ class Line:
         """Return the champion that a candidate must beat. It stays the same once the candidate has taken its place."""
         if self.has_decided_on(digest):
             for move in reversed(self.moves):
-                if move.change["why"] == Why.PROMOTION and (target := target_of(move)) and target.digest == digest:
+                is_judged = move.change["why"] in (Why.PROMOTION, Why.ACCEPTANCE)
+                if is_judged and (target := target_of(move)) and target.digest == digest:
                     return champion_in(move.change["from"])
         return self.wanted
 

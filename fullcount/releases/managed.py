@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from fullcount.effects.journal import add_intent
 from fullcount.effects.model import Driver, Effect, Intent, NotApplied, State, Values
 from fullcount.effects.protocol import carry_out, is_busy
-from fullcount.errors import UsageError, suggestion
+from fullcount.errors import FullcountError, UsageError, suggestion
 from fullcount.ledger.database import Ledger
 from fullcount.project.release import Release, release_of
 from fullcount.releases.line import (
@@ -23,7 +23,7 @@ from fullcount.releases.line import (
     read_line,
     target_of,
 )
-from fullcount.releases.registry.contract import Registry, Unreachable, Version
+from fullcount.releases.registry.contract import Registry, Unfetched, Unreachable, Version
 from fullcount.releases.registry.mlflow_registry import MlflowRegistry
 from fullcount.site import Site
 
@@ -38,6 +38,7 @@ class Managed:
     policy: Release
     run_id: str = ""
     patience: float = 0  # seconds to wait for another process that is making the same call
+    theirs: str = ""  # its name in the registry, if it is another team's
 
     @property
     def asset(self) -> str:
@@ -53,7 +54,7 @@ class Managed:
         return line_of(self.ledger, self.name, self.policy.alias)
 
     def alias_now(self) -> int | None:
-        return self.registry.aliases(self.name).get(self.policy.alias)
+        return self.registry.aliases(self.theirs or self.name).get(self.policy.alias)
 
     def intend_registration(self, connection: Connection, files: Champion, lineage: dict[str, str], nth: int) -> Effect:
         """`nth` counts the versions with these files that can no longer be used."""
@@ -95,8 +96,22 @@ class Managed:
         }[effect.kind]
 
     def holds(self, number: int, created: int) -> bool:
-        found = self.registry.version(self.name, number)
+        found = self.registry.version(self.theirs or self.name, number)
         return found is not None and found.created == created
+
+    def copy_of(self, number: int) -> Champion:
+        """Put a version that someone else has made into the store. None of its code is run."""
+        if not (version := self.registry.version(self.theirs or self.name, number)):
+            raise FullcountError(f"Version {number} has just been deleted. Run `fullcount reconcile`.")
+        try:
+            fingerprint, package = self.registry.take_copy(self.theirs or self.name, number)
+        except Unfetched as error:
+            raise Unfetched(f"The files of version {number} could not be downloaded: {error}") from None
+        return Champion(package=package, fingerprint=fingerprint).at(version)
+
+    def require_ours(self) -> None:
+        if self.theirs:
+            raise UsageError(f"{self.theirs}@{self.policy.alias} is another team's alias. Only they move it.")
 
     def _intend(self, connection: Connection, kind: str, target: str, change: Values, expected: Values) -> Effect:
         whose = {"asset": self.asset, "run_id": self.run_id}
@@ -159,7 +174,8 @@ def managed(site: Site, name: str, run_id: str = "") -> Managed:
     model = project.assets[name].declared_name if name in project.assets else name
     if model not in project.releases:
         raise UsageError(f"`{name}` is not a model with a `release` section. {suggestion(name, project.releases)}")
-    return Managed(site.ledger, MlflowRegistry(site), model, project.releases[model], run_id, _PATIENCE_SECONDS)
+    policy, theirs = project.releases[model], (project.settings.models[model].follows or "").rpartition("@")[0]
+    return Managed(site.ledger, MlflowRegistry(site), model, policy, run_id, _PATIENCE_SECONDS, theirs)
 
 
 def in_words(version: int | None) -> str:

@@ -90,6 +90,7 @@ def register(
 
 def roll_back(model: Managed, reason: str, to: int | None = None) -> tuple[Champion, list[Finding]]:
     """Record the intent to return to the previous champion, even if the registry is down, and try to carry it out."""
+    model.require_ours()
     line = model.line()
     seen, is_repeated = line.wanted, line.open_move and line.open_move.change["why"] == Why.ROLLBACK
     if seen and is_repeated and to is None:  # to ask again for one that is not done yet is not to go back further

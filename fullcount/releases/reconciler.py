@@ -1,6 +1,7 @@
 """Look at the registry afresh, record how it differs from the ledger, and finish what is left open."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection
@@ -10,8 +11,10 @@ from fullcount.effects.model import UNSETTLED, Effect, State
 from fullcount.effects.protocol import conclude, is_busy, settle
 from fullcount.errors import TransientError
 from fullcount.releases.drift import Look, drift_in, is_explained, late_write, replaced
+from fullcount.releases.endpoints import endpoint_findings
 from fullcount.releases.findings import (
     DRIFT,
+    OF_ENDPOINTS,
     OF_FILES,
     Finding,
     Found,
@@ -51,7 +54,7 @@ class Pass:
                 raise TransientError(f"Others kept changing {self.model.title} while it was compared. Try again.")
         except Unreachable as error:
             self.look = None
-            self._record_silence(str(error))
+            record_silence(self.model, str(error), self.events[self._recorded :])
         with self.model.ledger.reading() as connection:
             return [*self.events, *read_findings(connection, self.model.name)]
 
@@ -67,6 +70,8 @@ class Pass:
             line = model.line()
         self.look = look = self._look(line)
         probed = self._probe(look) if self.probe else None
+        if probed:
+            probed[1].extend(endpoint_findings(model, line, look.version))
         with model.ledger.writing() as connection:
             # A look is evidence only against the ledger as it stood all the while.
             if (looks, line) != (read_sighting(connection, model.name).looks, model.line(connection)):
@@ -132,6 +137,7 @@ class Pass:
         elif sighting.version != look.version:
             sighting = replace(sighting, data_plane=None, probed_at=0)
         kept = [found for found in before if found.kind in OF_FILES and found.subject == in_words(look.version)]
+        kept += [found for found in before if found.kind in OF_ENDPOINTS]
         found = [*drift_in(model, line, look, is_moved), *(probed[1] if probed else kept)]
         due = [effect for effect in (move, *line.of_kind(REGISTER)[-1:]) if effect and effect.state in UNSETTLED]
         if any(finding.kind in DRIFT for finding in found):  # a rollback goes ahead, unless the alias itself was moved
@@ -186,14 +192,14 @@ class Pass:
         if last and not self.model.registry.address:
             raise Unreachable(f"{self.model.name} is released to {last}. Set {URI_VARIABLE} to it.")
 
-    def _record_silence(self, cause: str) -> None:
-        model = self.model
-        message = f"{cause} Where {model.title} points is unknown, and nothing is taken to be gone."
-        with model.ledger.writing() as connection:
-            found = Finding(Found.REGISTRY_UNREACHABLE, model.asset, "registry", message)
-            self._record(connection, [*read_findings(connection, model.name), found])
-            sighting = read_sighting(connection, model.name)
-            write_sighting(connection, replace(sighting, control_plane=False, data_plane=None, probed_at=0))
+
+def record_silence(model: Managed, cause: str, events: Sequence[Finding] = ()) -> None:
+    message = f"{cause} Where {model.title} points is unknown, and nothing is taken to be gone."
+    with model.ledger.writing() as connection:
+        found = Finding(Found.REGISTRY_UNREACHABLE, model.asset, "registry", message)
+        write_findings(connection, model.name, [*read_findings(connection, model.name), found, *events])
+        sighting = read_sighting(connection, model.name)
+        write_sighting(connection, replace(sighting, control_plane=False, data_plane=None, probed_at=0))
 
 
 def _may_yet_delete(effect: Effect) -> bool:

@@ -1,11 +1,13 @@
 """How releases and effects stand, from the ledger alone."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from fullcount.effects.journal import effects_where
 from fullcount.effects.model import State
 from fullcount.effects.protocol import is_busy
 from fullcount.ledger.tables import effects
+from fullcount.project.graph import Project
 from fullcount.releases.findings import Finding, Found, read_findings, read_sighting
 from fullcount.releases.line import number_of, read_line
 from fullcount.site import Site
@@ -33,6 +35,18 @@ def alias_standings(site: Site) -> list[AliasStanding]:
             planes = seen.control_plane, seen.data_plane
             standings.append(AliasStanding(name, policy.alias, recorded, seen.version, seen.seen_at, *planes))
     return standings
+
+
+def models_of(project: Project, assets: Iterable[str]) -> list[str]:
+    """Return the released models that some assets belong to, or score with."""
+    chosen = [project.assets[name] for name in assets]
+    chosen += [project.assets[item.asset] for asset in chosen for item in asset.inputs if item.champion]
+    return list(dict.fromkeys(asset.declared_name for asset in chosen if asset.release))
+
+
+def registry_troubles(site: Site, assets: Iterable[str]) -> list[Finding]:
+    with site.ledger.reading() as connection:
+        return [finding for name in models_of(site.project, assets) for finding in read_findings(connection, name)]
 
 
 def open_findings(site: Site) -> list[Finding]:

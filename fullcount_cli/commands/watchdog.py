@@ -35,7 +35,7 @@ def _look_once(project: "Project", as_json: bool) -> None:
     from fullcount.monitoring.watchdog.passes import Watch
     from fullcount.monitoring.watchdog.switch import Switch
 
-    switch, verdict = Switch(project), Watch(project).look()
+    switch, verdict = Switch(project), Watch(project).look(afresh=True)
     if as_json:
         print_json(verdict.as_json())
     else:

@@ -46,7 +46,9 @@ class Models(ModelKind):
     output = "A trained model, with the code that it runs"
 
     def recipe(self, site: Site, asset: Asset) -> Recipe[Model]:
-        recipe = self.stage_recipe(site.project, asset, self.spec_of(asset).train, ())
+        spec = self.spec_of(asset)
+        assert spec.train
+        recipe = self.stage_recipe(site.project, asset, spec.train, ())
         return replace(recipe, checked_inputs=(EVALUATION_DATA,))
 
     def compute(self, recipe: Recipe[Model], assignment: Assignment) -> Result:
@@ -61,7 +63,8 @@ class Models(ModelKind):
 
     def lint(self, linter: Linter, spec: Model) -> None:
         linter.check_reads(spec)
-        linter.check_function(spec, spec.train.python, ("train", "python"), 1, [])
+        if spec.train:
+            linter.check_function(spec, spec.train.python, ("train", "python"), 1, [])
         linter.check_function(spec, spec.evaluate.python, ("evaluate", "python"), 2, [])
         declared = [name for name, column in linter.with_schema(spec).columns.items() if column.required]
         named = {"features": spec.features, "target": [spec.target], "slices": spec.slices, "columns": declared}

@@ -10,16 +10,18 @@ from fullcount.assignment import Assignment
 from fullcount.edges.pins import usable
 from fullcount.edges.waits import Controls
 from fullcount.errors import FullcountError
-from fullcount.ledger.attempts import heads_of
+from fullcount.ledger.attempts import head_of
 from fullcount.project.model import CANDIDATE, Model
 from fullcount.project.release import PROMOTION, OnDrift
 from fullcount.records import Problem, Result
 from fullcount.releases.candidates import Candidate, candidate_from
+from fullcount.releases.following import accept
 from fullcount.releases.line import Line, number_of
 from fullcount.releases.managed import in_words, managed
 from fullcount.releases.promotion import Paused, promote
 from fullcount.releases.registry.mlflow_registry import METRIC_PREFIX
-from fullcount.releases.resolution import reconcile_model
+from fullcount.releases.requests import standing_request
+from fullcount.releases.resolution import adopt_judged, reconcile_model
 from fullcount.site import Site, open_site
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.tasks.receipts import with_receipt
@@ -31,18 +33,20 @@ def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
     digest = candidate.files.digest
     with open_site(assignment.root) as site:
         model = managed(site, assignment.asset, assignment.run_id)
-        lineage = _lineage(site, assignment, candidate, evidence)
+        authorise = partial(_authorise, site, assignment, candidate)
         is_due = bool(model.line().open_move or not model.line().has_decided_on(digest))
         try:
-            if is_due:
+            if is_due and candidate.is_foreign:
+                (accept if model.theirs else adopt_judged)(model, candidate.files, authorise)
+            elif is_due:
                 if model.policy.on_drift is not OnDrift.PAUSE:
                     reconcile_model(model, probe=False)
-                promote(model, candidate.files, lineage, partial(_authorise, site, assignment, candidate))
+                promote(model, candidate.files, _lineage(site, assignment, candidate, evidence), authorise)
         except Paused as pause:
             return Result(problems=(Problem(PROMOTION, str(pause)),), details={"model_digest": digest})
         champion = model.line().recorded
     where = f"{model.title} is {in_words(number_of(champion))}"
-    is_ours = champion and champion.digest == digest
+    is_ours = champion and (champion.digest == digest or champion.key == candidate.files.key)
     outcome = f"{where}." if is_ours else f"{where}. A person has moved away from this model, so it is not promoted."
     details = {PROMOTION: outcome, "model_digest": digest, "version": number_of(champion)}
     return with_receipt(assignment, Result(rows_in=1, details=details, was_done_before=not is_due))
@@ -58,7 +62,10 @@ def reaudit(recipe: Recipe[Model], assignment: Assignment, stored: Result) -> Re
 def _authorise(site: Site, assignment: Assignment, candidate: Candidate, line: Line) -> None:
     """Raise unless all that the plan rested on is still so."""
     pinned = assignment.input(CANDIDATE)
-    if usable(heads_of(site.ledger, pinned.asset).get("")) != pinned.pins[0]:
+    request = standing_request(site, site.project.asset(assignment.asset).declared_name)
+    if (request.asking.inputs[0].pins[0] if request else usable(head_of(site.ledger, pinned.asset, ""))) != pinned.pins[
+        0
+    ]:
         raise FullcountError("A newer candidate has been judged meanwhile, so this one is not promoted. Run again.")
     if line.wanted != candidate.rival:
         raise FullcountError(f"The champion has changed since this candidate was judged. Run {pinned.asset}+ again.")

@@ -1,16 +1,16 @@
 """A model's gates and its release, as the engine, `explain` and `check` know them. Their keys rest on the ledger."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import asdict, replace
-from functools import partial
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from asset_checks.outcomes import TABLE_CHECKS, Outcome, outcome_of
 from fullcount.assignment import Assignment
 from fullcount.digests import digest_of
+from fullcount.edges.pins import Pinner
 from fullcount.effects.model import Effect, State
-from fullcount.ledger.attempts import heads_of
 from fullcount.monitoring.advice import command_line, decision_command
 from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset
@@ -18,13 +18,16 @@ from fullcount.project.base import Location
 from fullcount.project.model import GATES, RELEASE, Model
 from fullcount.project.release import PROMOTION, Release
 from fullcount.records import SCHEMA, Attempt, Result, Status
-from fullcount.releases.candidates import Verdict, candidate_in, waivers_for
+from fullcount.releases.candidates import Verdict, candidate_in
 from fullcount.releases.findings import news_count
-from fullcount.releases.line import Why, line_of
+from fullcount.releases.line import Why
 from fullcount.releases.registry.mlflow_registry import unfitness
-from fullcount.releases.training import trained_until
+from fullcount.releases.requests import standing_request
 from fullcount.site import Site
 from orchestration_assets.models.kinds import ModelKind
+from orchestration_assets.models.release_edges import CandidateSupply, ReleasePermission
+from orchestration_assets.models.terms import Terms, terms_of
+from orchestration_assets.protocol.permission import Permission
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.protocol.recoveries import (
     RUN,
@@ -34,6 +37,7 @@ from orchestration_assets.protocol.recoveries import (
     for_a_table,
     for_an_unknown_effect,
 )
+from orchestration_assets.protocol.supply import Supply
 
 _OF_GATES = TABLE_CHECKS | {SCHEMA: "The snapshot is sound, and through MLflow the model predicts as evaluated."}
 
@@ -46,22 +50,11 @@ class Gates(ModelKind):
         """Add to the evaluation's recipe the gates, the champion to beat, and the exceptions that hold now."""
         name, model, policy = asset.declared_name, self.spec_of(asset), _policy(asset)
         evaluation = self.stage_recipe(site.project, asset, model.evaluate, model.slices)
-        head = heads_of(site.ledger, name).get("")
-        digest = (head.served_content or "") if head else ""
-        rival = line_of(site.ledger, name, policy.alias).rival_of(digest)
-        terms: dict[str, Any] = {
-            "champion": rival and asdict(rival),
-            "exceptions": [asdict(waiver) for waiver in waivers_for(site, name, digest).values()],
-        }
-        parts = {part: digest_of(value) for part, value in terms.items()}
-        parts["gates"] = digest_of(policy.model_dump(include={"gates", "predict"}))
-        seen = partial(trained_until, site.ledger, name)
-        terms |= {
-            "digest": digest,
-            "seen": seen((head.served_artifact or "") if head else "", True),
-            "rival_seen": rival and [seen(rival.model, before_refit) for before_refit in (False, True)],
-        }
-        texts = {"terms": json.dumps(terms)}
+        terms = terms_of(site, name)
+        parts = {"champion": digest_of(terms.rival and asdict(terms.rival)), "gates": policy.gates_digest}
+        parts["exceptions"] = digest_of([asdict(waiver) for waiver in terms.waivers])
+        parts |= {"version": str(terms.files.version)} if terms.files.version else {}
+        texts = {"terms": TypeAdapter(Terms).dump_json(terms).decode()}
         return replace(evaluation, parts=evaluation.parts | parts, texts=texts)
 
     def compute(self, recipe: Recipe[Model], assignment: Assignment) -> Result:
@@ -115,6 +108,14 @@ class Releases(ModelKind):
 
         return reaudit(recipe, assignment, stored)
 
+    def supply(
+        self, timeline: Timeline, asset: Asset, pinner: Pinner, recipe: Recipe[Model] | None, settle: float
+    ) -> Supply:
+        return CandidateSupply(timeline.site, asset, pinner, standing_request(timeline.site, asset.declared_name))
+
+    def permission(self, timeline: Timeline, asset: Asset) -> Permission:
+        return ReleasePermission(timeline, asset)
+
     def refusals(self, timeline: Timeline, assets: list[Asset]) -> Iterator[tuple[Location, str]]:
         yield from super().refusals(timeline, assets)
         if why := unfitness(timeline.site):
@@ -145,13 +146,19 @@ class Releases(ModelKind):
 
     def contract(self, asset: Asset) -> dict[str, str]:
         name, alias = asset.declared_name, _policy(asset).alias
+        if self.spec_of(asset).follows:
+            return {"output": "The version to score with.", "compensate": "ask the model's team to move their alias"}
         return {
             "effects": f"registers a version, and moves {name}@{alias} (settled by looking at the registry)",
             "compensate": f"fullcount rollback {name} --reason TEXT",
         }
 
-    def outside_change(self, asset: Asset) -> str:
-        return f"moves {asset.declared_name}@{_policy(asset).alias} in the registry"
+    def outside_change(self, asset: Asset) -> str | None:
+        return (
+            None
+            if self.spec_of(asset).follows
+            else f"moves {asset.declared_name}@{_policy(asset).alias} in the registry"
+        )
 
 
 def _policy(asset: Asset) -> Release:

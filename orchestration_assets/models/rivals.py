@@ -13,7 +13,9 @@ from orchestration_assets.models.evaluation import measure
 from orchestration_assets.models.training import frame_of
 
 
-def rival_of(spec: Model, assignment: Assignment, champion: Champion, seen: list[str], own: Any, rows: Rows) -> Rival:
+def rival_of(
+    spec: Model, assignment: Assignment, champion: Champion, seen: tuple[str, str], own: Any, rows: Rows
+) -> Rival:
     """`seen` has the last partition that the champion has learnt from, and then the last before its refit."""
     if not (champion.digest and all(map(assignment.store.holds, filter(None, (champion.model, champion.package))))):
         return Rival(champion.version, trouble="the store has no copy of it")

@@ -8,9 +8,9 @@ import pandas as pd
 
 from fullcount.assignment import Assignment
 from fullcount.errors import FullcountError
+from fullcount.releases.agreement import are_equal
 from fullcount.releases.registry.serving import predictions
 from fullcount.user_code.model_files import PICKLE, SKOPS, load_model, save_model
-from orchestration_assets.models.agreement import are_equal
 from orchestration_assets.models.user_calls import with_traceback
 
 

@@ -13,11 +13,11 @@ from fullcount.errors import FullcountError
 from fullcount.project.model import Model
 from fullcount.project.release import Gate
 from fullcount.records import SCHEMA, Problem
+from fullcount.releases.agreement import are_equal, as_columns
 from fullcount.releases.candidates import Verdict
 from fullcount.releases.registry.packages import Package
 from fullcount.releases.registry.serving import category_columns, predictions
 from fullcount.wording import listed
-from orchestration_assets.models.agreement import are_equal, as_columns
 from orchestration_assets.models.evaluation import metrics_of
 from orchestration_assets.models.skew import skewed_method, watching
 

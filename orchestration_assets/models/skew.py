@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from fullcount.releases.agreement import are_among, as_columns
 from fullcount.releases.registry.serving import predictions
-from orchestration_assets.models.agreement import are_among, as_columns
 
 # The finest first: wrong columns can give the right number of each label, but not the right probabilities.
 _METHODS = ("predict_proba", "decision_function", "predict_log_proba", "score_samples", "predict", "inplace_predict")

@@ -22,6 +22,7 @@ _TRIAL_ROWS = 100
 
 def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
     spec = recipe.spec
+    assert spec.train
     frames, result = checked_frames(spec, assignment, TRAINING_DATA, EVALUATION_DATA)
     if result.problems:
         return result

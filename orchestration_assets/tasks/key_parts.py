@@ -25,8 +25,8 @@ def computed_parts(project: Project, asset: Asset, spec: Computed) -> dict[str, 
         "declared uses": digest_of([spec.uses, [(item.name, item.columns) for item in asset.inputs]]),
     } | {f"read {file}": digest_of_file(project.root / file) for file in files_read(project.root, spec.reads)}
     for item in asset.inputs:
-        if (parent := project.assets[item.asset]).kind.is_model:
-            parts |= saved_code_parts(project.root, project.settings.models[parent.declared_name].train.python)
+        if project.assets[item.asset].kind.is_model and (train := project.settings.models[item.asset].train):
+            parts |= saved_code_parts(project.root, train.python)
     return parts
 
 

@@ -1,10 +1,14 @@
 """A project with a model of churn, on made-up days in which `amount` foretells `y`."""
 
+import io
 import random
+import uuid
 from dataclasses import dataclass
 from functools import partial
 
+import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from fullcount.releases.registry.quiet import mlflow
 from fullcount.workers.pool import Pool
@@ -74,6 +78,24 @@ class Churn:
 
     def aliases(self):
         return next((model.aliases for model in self.registry.search_registered_models("name = 'churn'")), {})
+
+    def hand_made(self, sign=1, name="churn", alias="champion", as_function=False):
+        """Register a model as another team would, and move an alias to it. With `sign=-1` it is a bad one."""
+        rows = pd.read_csv(io.StringIO(events(str(uuid.uuid4()), sign)))
+        folder, fitted = self.project.root.parent / uuid.uuid4().hex, LogisticRegression()
+        fitted.fit(rows[MODEL["features"]], rows.y)
+        if as_function:
+            signature = mlflow.models.infer_signature(rows[MODEL["features"]].astype(float))
+            function = lambda model_input: fitted.predict_proba(model_input)  # noqa: E731
+            mlflow.pyfunc.save_model(folder, python_model=function, signature=signature, pip_requirements=[])
+        else:
+            mlflow.sklearn.save_model(fitted, folder, pip_requirements=[])
+        if not self.registry.search_registered_models(f"name = '{name}'"):
+            self.registry.create_registered_model(name)
+        self.move(self.registry.create_model_version(name, str(folder)).version, name, alias)
+
+    def move(self, version, name="churn", alias="champion"):
+        self.registry.set_registered_model_alias(name, alias, version)
 
     def troubles(self):
         return " ".join(

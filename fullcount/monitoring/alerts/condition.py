@@ -23,6 +23,7 @@ class Trouble(StrEnum):
     WAITING = "waiting"
     DRIFT = "drift"
     REGISTRY = "registry"
+    SERVING = "serving"
     EFFECT = "effect"
     SCHEDULER = "scheduler"
     STORE = "store"

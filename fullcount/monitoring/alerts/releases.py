@@ -6,12 +6,14 @@ from fullcount.monitoring.alerts.condition import Condition, Trouble
 from fullcount.project.monitoring import Severity
 from fullcount.project.release import gates_of
 from fullcount.releases.candidates import passed_candidate
-from fullcount.releases.findings import DRIFT, Finding, Found
+from fullcount.releases.findings import DRIFT, OF_ENDPOINTS, Finding, Found
 from fullcount.releases.standing import open_findings
 from fullcount.site import Site
 
 _OF_THE_REGISTRY = (Found.REGISTRY_UNREACHABLE, Found.FILES_UNREACHABLE, Found.CHAMPION_BROKEN)
+_CAUSES = {Trouble.DRIFT: DRIFT, Trouble.REGISTRY: _OF_THE_REGISTRY, Trouble.SERVING: OF_ENDPOINTS}
 _TITLES = {
+    Trouble.SERVING: ("a service may not serve the champion of {}", "the services of {} serve its champion again"),
     Trouble.DRIFT: ("the registry differs from the record of {}", "the registry agrees with the record of {} again"),
     Trouble.REGISTRY: ("the registry or the champion of {} cannot be used", "the champion of {} can be used again"),
     Trouble.EFFECT: ("an effect of {} is unknown or not applied", "the effects of {} are settled"),
@@ -21,8 +23,8 @@ _TITLES = {
 def findings(site: Site) -> Iterator[Condition]:
     groups: dict[tuple[Trouble, str], list[Finding]] = {}
     for finding in (finding for finding in open_findings(site) if finding.needs_person):
-        other = Trouble.REGISTRY if finding.kind in _OF_THE_REGISTRY else Trouble.EFFECT
-        groups.setdefault((Trouble.DRIFT if finding.kind in DRIFT else other, finding.asset), []).append(finding)
+        kind = next((kind for kind, causes in _CAUSES.items() if finding.kind in causes), Trouble.EFFECT)
+        groups.setdefault((kind, finding.asset), []).append(finding)
     for (kind, name), found in groups.items():
         about = name if kind is Trouble.EFFECT else site.project.assets[name].declared_name
         title, recovery = (text.format(about or "the project") for text in _TITLES[kind])

@@ -16,6 +16,7 @@ from fullcount.monitoring.alerts.dispatch import raise_alerts
 from fullcount.monitoring.alerts.messages import alarm
 from fullcount.monitoring.alerts.outbox import undelivered
 from fullcount.monitoring.alerts.survey import observe
+from fullcount.monitoring.watchdog.registry import look_at_registry
 from fullcount.monitoring.watchdog.scheduler import is_expected, is_starting, scheduler_conditions
 from fullcount.monitoring.watchdog.store_probe import store_conditions
 from fullcount.monitoring.watchdog.verdict import LEDGER_ERRORS, Health, Verdict
@@ -36,9 +37,9 @@ class Watch:
         self.project, self._clock = project, clock
         self._silent_until = clock()
 
-    def look(self) -> Verdict:
-        """Make one pass with the project file as it was last read."""
-        return self._pass([])
+    def look(self, afresh: bool = False) -> Verdict:
+        """Make one pass with the project file as it was last read. `afresh` trusts no recent look at the registry."""
+        return self._pass([], afresh)
 
     def look_again(self) -> Verdict:
         try:
@@ -49,10 +50,10 @@ class Watch:
         self.project = project
         return self._pass([])
 
-    def _pass(self, known: list[Condition]) -> Verdict:
+    def _pass(self, known: list[Condition], afresh: bool = False) -> Verdict:
         try:
             with open_watched_site(self.project) as site:
-                verdict = self._judge(site, known)
+                verdict = self._judge(site, [*known, *look_at_registry(site, afresh)])
         except Exception as error:  # a record that makes no sense can raise anything, and must not end the watch
             lost = [_unreadable_ledger(error)]
             return Verdict(self.project, self._clock(), [*lost, *known], undelivered=self._about_ledger(lost))

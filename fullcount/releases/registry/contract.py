@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from fullcount.errors import FullcountError, TransientError
 
@@ -55,6 +55,9 @@ class Registry(Protocol):
 
     def examine(self, model: str, number: int, fingerprint: str, sample: str) -> bool:
         """Fetch a version's files, and say whether they have the fingerprint. If so, try them on the stored sample."""
+
+    def rehearse(self, package: str, sample: str) -> tuple[str, Any]:
+        """Return a stored sample as a request to a scoring server has it, and a stored package's predictions for it."""
 
     def take_copy(self, model: str, number: int) -> tuple[str, str]:
         """Return a version's fingerprint, and the name in the store of a package with its files. Nothing is loaded."""

@@ -92,10 +92,7 @@ class MlflowRegistry:
             self._client.delete_model_version(model, str(number))
 
     def examine(self, model: str, number: int, fingerprint: str, sample: str) -> bool:
-        import pyarrow.parquet as pq
-
-        from fullcount.releases.registry.packages import Package, fingerprint_of
-        from fullcount.user_code.frames import to_frame
+        from fullcount.releases.registry.packages import Package, fingerprint_of, read_sample
 
         root = self.site.project.root
         with self._fetched(model, number) as folder:
@@ -104,10 +101,19 @@ class MlflowRegistry:
             try:
                 package = Package(root, folder)
                 if sample:
-                    package.predict(to_frame(pq.read_table(self.site.store.path(sample))))
+                    package.predict(read_sample(self.site.store, sample))
             except Exception as error:
                 raise Unusable(without_secrets(describe_error(error, root))[:500]) from None
         return True
+
+    def rehearse(self, package: str, sample: str) -> tuple[str, Any]:
+        from fullcount.releases.registry.packages import Package, read_sample
+
+        rows = read_sample(self.site.store, sample)
+        with self._scratch() as folder, zipfile.ZipFile(self.site.store.path(package)) as archive:
+            archive.extractall(folder)
+            predictions = Package(self.site.project.root, folder).predict(rows)
+        return rows.to_json(orient="split", index=False, date_format="iso", double_precision=15), predictions
 
     def take_copy(self, model: str, number: int) -> tuple[str, str]:
         from fullcount.releases.registry.packages import fingerprint_of, zip_folder

@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow.parquet as pq
 
 from fullcount.digests import digest_of, digest_of_file
 from fullcount.releases.registry.quiet import mlflow
+from fullcount.store.local import Store
+from fullcount.user_code.frames import to_frame
 from fullcount.user_code.saved_code import SavedCode
 
 
@@ -48,6 +51,10 @@ class Package:
     def predict(self, frame: pd.DataFrame) -> Any:
         with self.code.in_force(), warnings.catch_warnings(action="ignore"):
             return self.pyfunc.predict(self.inputs(frame))
+
+
+def read_sample(store: Store, name: str) -> pd.DataFrame:
+    return to_frame(pq.read_table(store.path(name)))
 
 
 def zip_folder(folder: Path, target: Path) -> None:

@@ -166,12 +166,16 @@ def test_a_move_by_hand_back_to_an_earlier_champion_stands_and_pauses_promotions
     assert (scene.registry(), scene.ledger()) == ((3, [1, 2, 3]), (3, [1]))
 
 
-@pytest.mark.parametrize(("how", "ledger"), [(OnDrift.RESTORE, (1, [])), (OnDrift.ADOPT, (2, [1]))])
-def test_a_model_may_opt_into_ending_a_move_to_a_strangers_version_by_itself(scene, how, ledger):
-    scene.move_by_hand(scene.model.registry.register(scene.name, "", scene.files(7).package, {}).number)
-    scene.set_policy(on_drift=how)
-    assert scene.reconcile()[0] == "drift_resolved"
-    assert (scene.registry(), scene.ledger(), scene.planes()) == ((ledger[0], [1, 2]), ledger, (True, True))
+def test_a_rule_may_undo_a_move_to_a_strangers_version_but_only_a_person_adopts_it_unjudged(scene):
+    stranger = scene.model.registry.register(scene.name, "", scene.files(7).package, {}).number
+    scene.move_by_hand(stranger)
+    scene.set_policy(on_drift=OnDrift.RESTORE)
+    assert (scene.reconcile()[0], scene.registry(), scene.ledger()) == ("drift_resolved", (1, [1, 2]), (1, []))
+    scene.move_by_hand(stranger)
+    scene.set_policy(on_drift=OnDrift.ADOPT)
+    assert (scene.reconcile(), scene.ledger()) == (["alias_drift"], (1, []))
+    resolve(scene.model, OnDrift.ADOPT, "test")
+    assert (scene.registry(), scene.ledger(), scene.planes()) == ((2, [1, 2]), (2, [1]), (True, True))
 
 
 def test_a_deleted_champion_is_drift_and_is_restored_from_the_store(scene):

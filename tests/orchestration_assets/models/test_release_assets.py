@@ -147,7 +147,6 @@ def test_only_a_named_person_approves_and_only_one_model_with_its_evidence(proje
     assert project.json("effects", "list") == []
     assert project.call("approve", "trip_time", "--request", re.search(r"--request (\w+)", asked)[1]).status == 2
     assert "Gate close" in project.call("approve", "trip_time").out
-    assert "waits for approval" in ask(7, **late), "the approval was for another model"
     assert (ask(8, **late), champion(project)) == ("", 1)
     assert (
         f"given by {current_user()}" in registry(project).get_model_version("trip_time", 1).tags["fullcount.decision"]
@@ -213,6 +212,7 @@ def test_an_answer_or_old_evidence_never_releases_what_was_not_asked_or_judged(p
     trips(9, gates=GATES, approval="anyone")
     build()
     trips(8, gates=GATES, approval="anyone")
+    assert project.call("reject", "trip_time").status == 0
     build("+trip_time_gates")
     assert "A newer candidate" in project.call("approve", "trip_time").err
     trips(8, gates=GATES | {"close": {"metric": "error", "at_most": 0}})
