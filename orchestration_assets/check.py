@@ -87,6 +87,8 @@ def _what_would_stop_a_run(site: Site) -> list[Finding]:
 
     timeline = Timeline(site)
     found = [Finding("harmful_edit", at, message) for at, message in refusals(timeline)]
+    for asset in site.project.assets.values():
+        found += [Finding(kind, asset.location, text) for kind, text in kind_of(asset).obstacles(timeline, asset)]
     try:
         dg.Definitions.validate_loadable(definitions_at(timeline))
     except (dg.DagsterError, FullcountError) as error:

@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
-from fullcount.digests import digest_of
+from fullcount.digests import digest_of, digest_of_text
 from fullcount.ledger.attempts import attempts_by_id
+from fullcount.ledger.editions import edition_at, editions_of
 from fullcount.partitions.reads import Reads
 from fullcount.partitions.timeline import Timeline
 from fullcount.periods import UNPARTITIONED
@@ -35,6 +36,14 @@ def usable(head: Head | None) -> Pin | None:
     return head.served
 
 
+def _identity_of(item: Input, table: Artifact, rows: int | None) -> str:
+    if table.known_as or not (item.columns and table.column_digests):
+        return table.identity
+    read = {name.lower() for name in item.columns}
+    digests = zip(table.columns, table.column_digests, strict=True)
+    return digest_of([rows, sorted(each for each in digests if each[0][0].lower() in read)])[:32]
+
+
 class _Window:
     """The partitions of one input, taken in order."""
 
@@ -57,6 +66,7 @@ class Pinner:
         self._artifacts: dict[int, Artifact | None] = {}  # by attempt
         self._growing: dict[str, _Window] = {}  # the next partition goes on from the last
         self._layout, self._shared = cache(self._newest_layout), cache(lambda item: self.resolve(item, UNPARTITIONED))
+        self._editions, self._is_stored = cache(partial(editions_of, self._site.ledger)), cache(self._site.store.holds)
 
     def pin(self, partition: str) -> tuple[Pinned, ...] | Unready:
         found = [self._for(item, partition) for item in self._asset.inputs]
@@ -78,7 +88,20 @@ class Pinner:
         return tuple(pinned)
 
     def _for(self, item: Input, partition: str) -> Pinned | Unready:
-        return self.resolve(item, partition) if item.champion or self._reads.varies(item) else self._shared(item)
+        found = self.resolve(item, partition) if item.champion or self._reads.varies(item) else self._shared(item)
+        return self._as_it_was(item, partition, found) if item.as_of and isinstance(found, Pinned) else found
+
+    def _as_it_was(self, item: Input, partition: str, now: Pinned) -> Pinned | Unready:
+        span, editions = self._timeline.span(self._asset.name), self._editions(item.asset)
+        if not (span and editions):
+            return now
+        then = edition_at(editions, span.calendar.start(span.calendar.period_of(partition) + 1).timestamp())
+        if not self._is_stored((table := then.artifact).name):
+            advice = f"To go by the present one, `fullcount retract {item.asset}` and deliver it again."
+            return Unready(f"{item.asset} as it was then is no longer stored. {advice}", is_news=True)
+        pin = Pin(item.asset, UNPARTITIONED, table.name, then.rows, table.layout)
+        digest = digest_of_text(f"{UNPARTITIONED} {_identity_of(item, table, then.rows)}")
+        return replace(now, pins=(pin,), digest=digest, is_past=then != editions[-1])
 
     def keys_read(self, item: Input, partition: str) -> list[str]:
         return self._reads.keys(item, partition)
@@ -133,11 +156,7 @@ class Pinner:
             self._artifacts |= {number: attempt.result.artifact for number, attempt in attempts.items()}
         artifact = self._artifacts[head.served_id or 0]
         assert artifact
-        if artifact.known_as:
-            return artifact.known_as
-        read = {name.lower() for name in item.columns}
-        digests = zip(artifact.columns, artifact.column_digests, strict=True)
-        return digest_of([head.served_rows, sorted(each for each in digests if each[0][0].lower() in read)])[:32]
+        return _identity_of(item, artifact, head.served_rows)
 
     def _newest_layout(self, name: str) -> str | None:
         """All partitions of a feed have the same columns, once they have followed its declaration."""

@@ -60,7 +60,8 @@ class Versions:
         return None
 
     def _tables_read(self, asset: Asset) -> list[Input]:
-        return [] if asset.kind.is_model else [i for i in asset.inputs if self._assets[i.asset].kind.is_table]
+        current = () if asset.kind.is_model else (item for item in asset.inputs if not item.as_of)
+        return [item for item in current if self._assets[item.asset].kind.is_table]
 
     def _behind(self, place: Place) -> frozenset[Place]:
         asset = self._assets[place.asset]

@@ -89,6 +89,8 @@ def assets_of(settings: Settings) -> dict[str, Asset]:
         assets[name] = replace(declared[name], cadence=_cadence(declared[name], assets))
         assets[name] = replace(assets[name], check_inputs=_check_inputs_of(assets[name], assets))
         _check_time(assets[name], assets)
+    for name, model in settings.models.items():
+        model.check_names(assets, ("models", name))
     return assets
 
 
@@ -162,6 +164,15 @@ def _check_time(asset: Asset, assets: dict[str, Asset]) -> None:
     for index, item in enumerate(asset.inputs):
         at = (*asset.location, "inputs", index)
         is_weekly = assets[item.asset].cadence is Cadence.WEEK
+        if item.as_of and not (
+            asset.cadence and assets[item.asset].kind.is_delivered and not assets[item.asset].cadence
+        ):
+            raise Mistake(
+                "`as_of` is for a feed without partitions, in a task that has them. To read the past of anything "
+                "else, give it partitions with `every`, and read it with `offset: -1`.",
+                *at,
+                "as_of",
+            )
         if asset.cadence is Cadence.MONTH and is_weekly and item.is_own_period and not item.boundary_week:
             raise Mistake(
                 f"A week of {item.asset} that lies in two months would count in both. Build the months from days, "

@@ -69,6 +69,7 @@ class Input(Window):
     metadata: Texts = ()  # recorded values that the task gets as parameters, such as job_id
     offset: int = Field(default=0, ge=-_LONGEST_WINDOW)  # in the input's periods; -1 is the one before
     boundary_week: BoundaryWeek | None = None
+    as_of: Literal["partition"] | None = None  # a feed without partitions, as it was when the period ended
     champion: Name | None = None  # the registry alias in MODEL@ALIAS
 
     @classmethod

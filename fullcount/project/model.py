@@ -1,6 +1,6 @@
 """A model: trained on one window of a table, and evaluated on a later one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any, Self
 
@@ -54,6 +54,7 @@ class Model(Computed, Tabular):
     follows: str | None = None  # NAME@ALIAS of another team's model, in place of `train`
     evaluate: Stage
     retrain: Cadence | None = None  # rolling windows move only when such a period has ended
+    vouch_for: Texts = ()  # assets of which all was known in advance, so that they cannot leak the future
     release: Release | None = None  # without it, the model is not registered
 
     def assets(self, name: str, at: Location) -> Iterator[Asset]:
@@ -79,6 +80,12 @@ class Model(Computed, Tabular):
             promoting = unconditional.but(wait_for=waits, cache=True, uses=(), reads=())
             candidate = Input.model_validate({"asset": gates_of(name), "as": CANDIDATE})
             yield later(release_of(name), RELEASE, spec=promoting, inputs=(candidate,), may_ask=True)
+
+    def check_names(self, assets: Mapping[str, Asset], at: Location) -> None:
+        """Refuse what can be seen to be wrong only beside the other assets."""
+        for name in self.vouch_for:
+            if name not in assets:
+                raise Mistake(f"`{name}` is not an asset. {suggestion(name, assets)}", *at, "vouch_for")
 
     def _data(self, stage: Stage, alias: str) -> StageInput:
         window = stage.model_dump(exclude={"python"})

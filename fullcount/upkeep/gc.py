@@ -44,6 +44,7 @@ def find_garbage(site: Site) -> Garbage:
         if unused
         else set()
     )
+    unused -= references.past_editions(site.ledger, site.project)
     # A run that reuses a result tests only that its table is there, so the quarantine must not go first.
     last = references.quarantines(site.ledger) if unused else set()
     return Garbage({name: sizes[name] for name in sorted(unused, key=lambda name: (name in last, name))}, seen_up_to)

@@ -1,6 +1,7 @@
 """Which artifacts the ledger still has a use for."""
 
 import re
+from datetime import UTC, datetime
 from functools import cache, partial
 from itertools import takewhile
 
@@ -10,6 +11,9 @@ from fullcount.decisions.withdrawals import withdrawals
 from fullcount.ledger import tables
 from fullcount.ledger.attempts import in_chunks, newest_first
 from fullcount.ledger.database import Ledger
+from fullcount.ledger.editions import editions_of
+from fullcount.periods import Cadence, Calendar
+from fullcount.project.graph import Project
 from fullcount.records import Status
 from fullcount.sources.parts import remembered
 
@@ -39,6 +43,17 @@ def irreplaceable(ledger: Ledger) -> set[str]:
         )
         ids.update(attempt.id for attempt in remembered(read) if attempt)
     return {name for chunk in in_chunks(ids) for name in _named_by(ledger, tables.attempts.c.id.in_(chunk))}
+
+
+def past_editions(ledger: Ledger, project: Project) -> set[str]:
+    """Return what an input with `as_of` may yet pin: the first edition, and the last of each hour or day."""
+    names = set()
+    for asset in project.assets.values():
+        calendar = Calendar(Cadence.HOUR if asset.cadence is Cadence.HOUR else Cadence.DAY, project.zone)
+        for editions in (editions_of(ledger, item.asset) for item in asset.inputs if item.as_of):
+            last = {calendar.period_at(datetime.fromtimestamp(each.since, UTC)): each for each in editions}
+            names |= {edition.artifact.name for edition in (*editions[:1], *last.values())}
+    return names
 
 
 def recorded_after(ledger: Ledger, attempt_id: int) -> set[str]:

@@ -13,7 +13,7 @@ def describe_input(project: Project, asset: Asset, item: Input) -> str:
     if item.champion:
         return f"the version at @{item.champion}"
     if cadence is None:
-        return "whole"
+        return f"as of its own {asset.cadence}" if item.as_of else "whole"
     if item.size:
         reach = f"last {item.size} {cadence}s" + (f" to {item.last}" if item.last else "")
     elif item.grows and asset.cadence and not item.last:

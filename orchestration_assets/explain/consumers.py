@@ -77,10 +77,13 @@ def _of_consumer(
     by_alias = {item.asset for item in reach.site.project.assets[attempt.asset].inputs if item.champion}
     found = {impacts[asset][""] for asset, _ in read if asset in by_alias}
     inputs -= by_alias
+    past = {item.asset for item in attempt.inputs if item.is_past}
     for asset, key in ((asset, key) for asset, keys in read if asset in inputs for key in keys):
         head = reach.heads[asset].get(key)
         if (asset, key) not in pinned:
             found.add(Impact.WITHOUT)
+        elif asset in past:
+            found.add(Impact.CURRENT)
         else:
             found.add(impacts[asset][key] if head and head.served_artifact == pinned[asset, key] else Impact.EARLIER)
     worst_first = (Impact.EARLIER, Impact.WITHOUT, Impact.CURRENT)

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from fullcount.assignment import Assignment
 from fullcount.digests import digest_of
+from fullcount.edges.pins import Pinner
+from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset
 from fullcount.project.graph import Project
 from fullcount.project.model import EVALUATION, EVALUATION_DATA, MODEL, Model, Stage
@@ -13,8 +15,10 @@ from fullcount.site import Site
 from fullcount.user_code.identity import library_parts
 from orchestration_assets.lint.linter import Linter
 from orchestration_assets.lint.shapes import Shape
+from orchestration_assets.models.leaks import Leaks, SoundInputs, rows_due
 from orchestration_assets.protocol.kind import AssetKind
 from orchestration_assets.protocol.recipe import Recipe
+from orchestration_assets.protocol.supply import Supply
 from orchestration_assets.tasks.key_parts import check_parts, computed_parts, function_parts, shape_part
 from orchestration_assets.tasks.schema_columns import with_model_columns
 
@@ -23,6 +27,18 @@ class ModelKind(AssetKind[Model]):
     """What a model's assets share."""
 
     group = "models"
+
+    def supply(
+        self, timeline: Timeline, asset: Asset, pinner: Pinner, recipe: Recipe[Model] | None, settle: float
+    ) -> Supply:
+        return SoundInputs(timeline, asset, pinner, self._reads_first(asset))
+
+    def obstacles(self, timeline: Timeline, asset: Asset) -> Iterable[tuple[str, str]]:
+        leak = self._reads_first(asset) and Leaks(timeline, asset.declared_name).first_in(rows_due(timeline, asset))
+        return [("leak", leak)] if leak else []
+
+    def _reads_first(self, asset: Asset) -> bool:
+        return asset.kind is (MODEL if self.spec_of(asset).train else EVALUATION)
 
     def lint(self, linter: Linter, spec: Model) -> Shape | None:
         return None

@@ -102,6 +102,10 @@ class AssetKind(ABC, Generic[Spec]):
     def lint(self, linter: Linter, spec: Spec) -> Shape | None:
         """Report mistakes to the linter, and return the columns of the asset's own rows."""
 
+    def obstacles(self, timeline: Timeline, asset: Asset) -> Iterable[tuple[str, str]]:
+        """Say what a run would refuse to build it for, by kind of finding, where that depends on its partitions."""
+        return ()
+
     # Its recoveries
 
     def recoveries(self, case: Case) -> Options:

@@ -70,7 +70,7 @@ class Churn:
         feeds = {"events": daily_feed("events", columns=COLUMNS, history=False, end=DAYS[-1])} | sections.get(
             "feeds", {}
         )
-        self.project.declare(**sections | {"feeds": feeds, "models": {"churn": model}})
+        self.project.declare(**sections | {"feeds": feeds, "models": {"churn": model} | sections.get("models", {})})
 
     @property
     def registry(self):
