@@ -50,6 +50,7 @@ class Reading(Section):
     widths: Literal["auto"] | tuple[PositiveInt, ...] | None = None  # of the fields of a fixed-width file
     rows_at: str | None = None  # the path of the rows in a JSON document
     count_at: str | None = None  # the path at which it states their number
+    paged: bool = False  # a document may say that more pages follow, as each is a file of its own
     min_columns: int = Field(default=1, ge=1)  # a table with fewer of the declared columns is another
     table_from: str | None = None  # how the line begins at which the search for the header starts
     table_until: str | None = None  # how the first line after the table begins

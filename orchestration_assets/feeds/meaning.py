@@ -30,7 +30,7 @@ _BEARS_ON = {
     "trim": (ColumnType.TEXT,),
     "encoding": (ColumnType.TEXT,),
     "separator": (),
-    "count_at": (),
+    **dict.fromkeys(["count_at", "paged", "keep_odd_rows", "keep_last_row"], ()),  # they only decide what is held
 }
 # Without one of these, a file was read only if it left no doubt. The others can be applied to what is stored.
 _MAY_BE_ADDED = {"repeated_hour", "date_order", "short_rows", "format", "last_year", "trim", "null_values"}

@@ -4,6 +4,8 @@ from collections import ChainMap, Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+import pyarrow as pa
+
 from fullcount.project.columns import NUMBER_TYPES, TIME_TYPES, Column, ColumnType
 from fullcount.project.reading import DateOrder, Reading
 from fullcount.sources.inference.evidence import DATE, FLOAT, KINDS, OPTIONS, Evidence
@@ -12,6 +14,7 @@ from fullcount.sources.inference.stated_dates import NEAR_DAYS
 from fullcount.wording import quoted
 
 TEXT = Column(type=ColumnType.TEXT)
+_SCALES = (9, 18)  # with more places, a number is the result of a division, and never was exact
 # Today's codes may all lack the leading zero that tomorrow's has.
 CODE_WORDS = word_list("""
     code cod codigo codice kod kode zip zipcode postcode postal plz cep fips insee ibge istat teryt ags phone
@@ -79,6 +82,8 @@ def choose_type(label: str, evidence: Sequence[Evidence], given_up: set[Column],
         return Choice(TEXT, evidence, ["a code, whose zeros matter"])
     if len(units := set().union(*(one.units for one in filled))) > 1:
         return Choice(TEXT, evidence, [f"amounts in {' and '.join(sorted(units))}"])
+    if (places := _exact_places(filled)) is not None:
+        return Choice(Column(type=ColumnType.DECIMAL, scale=places, unit=tuple(units)), evidence)
     is_written_with_fractions = sum(one.has_fraction for one in filled) * 2 > len(filled)
     return Choice(
         (FLOAT if is_written_with_fractions or mentions(label, _MEASURE_WORDS) else kind).but(unit=tuple(units)),
@@ -86,9 +91,22 @@ def choose_type(label: str, evidence: Sequence[Evidence], given_up: set[Column],
     )
 
 
+def _exact_places(evidence: Sequence[Evidence]) -> int | None:
+    """Return the scale for numbers that a float would round, or that Parquet holds as decimals."""
+    scales = [one.stored.scale for one in evidence if one.stored and pa.types.is_decimal(one.stored)]
+    if len(scales) == len(evidence):
+        return max(scales) or None
+    places = max((len(one.too_exact.partition(".")[2]) for one in evidence if one.too_exact), default=0)
+    return next((scale for scale in _SCALES if 0 < places <= scale), None)
+
+
 def _not_written_back(label: str, evidence: Sequence[Evidence]) -> str | None:
     """Return a value whose spelling means more than its number: 007, 1E2 among codes, or 1.10 beside 1.1 or 1.9."""
     codes = [one.code for one in evidence]
+    if not any(one.has_large for one in evidence):
+        codes += ["X" for one in evidence if "X" in one.markers]  # a tenth class or a chromosome, and no missing figure
+    if not any(one.has_plain for one in evidence):
+        codes += [one.bracketed for one in evidence]
     if mentions(label, _MEASURE_WORDS):
         return next(filter(None, codes), None)
     if not any(one.is_real for one in evidence):

@@ -29,8 +29,11 @@ def unusual_dialect(lines: list[str], reading: Reading) -> dict[str, Any]:
     if not reading.separator and (width < 2 or header.is_doubtful or 2 * _misfits(lines, usual) > len(rows)):
         divided = [(len(labels), found) for found in _other_ways(lines) if (labels := _labels(lines, reading, found))]
         most, found = max(divided, key=lambda way: way[0], default=(0, {}))
-        if most > width or (most == width > 1 and len(rows[0]) == 1 and header.top == 1):
+        is_as_wide = most == width or (header.is_doubtful and "widths" in found)
+        if most > width or (is_as_wide and most > 1 and len(rows[0]) == 1 and header.top == 1):
             return found | unusual_dialect(lines, reading.but(**found))
+    if usual.separator == "|" and width > 1 and all(header.labels[at][-1] == " " for at in filled(header.labels)[:-1]):
+        return {"trim": True}  # a table that was drawn for the screen
     cells = [cell for row in _rows(lines, replace(usual, quote="")) for cell in row]
     doubled, single = (sum(bool(re.fullmatch(rf"(?s){sign}.*{sign}", x.strip())) for x in cells) for sign in "\"'")
     is_no_worse = _misfits(lines, replace(usual, quote="'")) <= _misfits(lines, usual)

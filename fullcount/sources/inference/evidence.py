@@ -40,6 +40,10 @@ _WIDER = {INTEGER: FLOAT, DATE: TIMESTAMP}
 _CODE = r"^(-?0\d|\+\d{7,}$|\d{16,}$)"
 _POINTED = r"^-?(0|\d+\.\d{3})$"
 _PLAIN_NUMBER = r"^-?\d{1,18}(\.\d{1,30})?$"
+_BRACKETED = r"^(\(\d\d?\)|\d\d?-)$"
+_LONG = r"^-?[0.]*[1-9](\.?\d){16,}[1-9]0*$"
+_GROUPED = r"^-?\d{1,3}(,\d{3})?$"
+_MANY_GROUPED = 10
 _VERSION = r"^\d{1,4}(\.(0|[1-9]\d{0,2}))?$"
 _AROUND_A_UNIT = "0123456789+-.,() \xa0"
 _FIRST_FEW, _FEW = 8, 100
@@ -64,6 +68,11 @@ class Evidence:
     has_line_break: bool = False
     bare_exponent: str | None = None  # like 1E2, which is a code unless the column has real fractions too
     is_real: bool = False
+    bracketed: str | None = None  # like (1) or 1-, which is a mark unless the column has plain numbers too
+    has_plain: bool = False
+    has_large: bool = False  # a value other than 0 to 99
+    too_exact: str | None = None  # a value that has more digits than a float keeps
+    stored: pa.DataType | None = None  # its type in a Parquet file
     versions: set[str] | None = field(default_factory=set)  # its values, as long as all could be versions
     short_year: str | None = None
     is_own_day: bool = False  # it has only the day of the file's name
@@ -109,8 +118,13 @@ class Evidence:
     def _note_spellings(self, texts: "_Texts") -> None:
         """Note what a number could not be written back as."""
         self.code = self.code or texts.first(_CODE)
+        self.has_large = self.has_large or texts.first(r"^\d\d?$", is_wanted=False) is not None
+        self.has_plain = self.has_plain or texts.first(_BRACKETED, is_wanted=False) is not None
         if texts.first(r"^-?\d+$", is_wanted=False) is None:
             return
+        self.bracketed = self.bracketed or texts.few[0]
+        if (long := texts.first(_LONG)) and not _is_a_float(long):
+            self.too_exact = long
         self.has_fraction = self.has_fraction or texts.first(r"[.,](\d\d?|\d{4,})$") is not None
         self.units.update(unit for text in texts.few[:_FIRST_FEW] if (unit := text.strip(_AROUND_A_UNIT)) in UNITS)
         self.bare_exponent = self.bare_exponent or texts.first(r"^\d+[eE]\d+$")
@@ -155,6 +169,8 @@ class Evidence:
             misfits = {option: misfit for option, rows in tries.items() if (misfit := _misfit(rows))}
             if len(misfits) == len(tries):
                 return next(iter(misfits.values()))
+            if doubt.setting == "decimal_mark" and context.presumes_point and _has_thousands(spelled):
+                self.shown.add(".")
             self.open.add(doubt.setting)
             self.is_dotted = spelled.first(r"^\d\d?\. ?\d\d?\. ?\d\d", is_wanted=False) is None
             for option, rows in tries.items():
@@ -165,6 +181,17 @@ class Evidence:
                     self.distance[option] = min(days, self.distance.get(option, days))
         self.shown |= shown_by(texts, column, Reading())
         return None
+
+
+def _is_a_float(text: str) -> bool:
+    """Say whether a float can be written back as the text."""
+    return text.count(".") != 1 or f"{float(text):.{len(text.partition('.')[2])}f}" == text
+
+
+def _has_thousands(texts: "_Texts") -> bool:
+    """If the comma were a decimal mark, whoever writes 776 for 776,000 would write 1,27 for 1,270."""
+    is_mixed = texts.first(r"^[1-9]\d\d$") and texts.first(r",\d\d0$") and not texts.first(r"^-?0,")
+    return bool(is_mixed) and len(texts.array) >= _MANY_GROUPED and texts.first(_GROUPED, is_wanted=False) is None
 
 
 def converted(texts: pa.Array, column: Column, context: Context, reading: Reading | None = None) -> Rows:

@@ -8,7 +8,7 @@ from typing import Any
 from fullcount.errors import UsageError
 from fullcount.project.columns import folded
 from fullcount.project.reading import Reading
-from fullcount.sources.readers.json_documents import fields_of, tables_in
+from fullcount.sources.readers.json_documents import fields_of, tables_in, values_beside
 from fullcount.sources.readers.json_records import Numeral, spelled
 
 _TOTAL = re.compile(r"total|(total|num|n)(count|results?|rows|records|items|entries|elements|size|hits|found)")
@@ -53,6 +53,8 @@ def _path_of_rows(documents: Sequence[Any], tables: list[dict[str, list[Any]]], 
     if named := [path for path in paths if _last_step(path) == folded(feed)]:
         return named[0]
     rivals = [path for path in paths if 2 * sizes[path] > sizes[paths[0]] and not path.startswith(f"{paths[0]}.")]
+    keys = _keys_at(paths[0], tables) if paths else None
+    rivals += [path for path in sizes if path not in rivals and keys and _keys_at(path, tables) == keys]
     if usual := [path for path in paths if _last_step(path) in names and 10 * sizes[path] > sizes[paths[0]]]:
         rivals = paths = [path for path in rivals if path in usual] or usual[:1]
     if len(rivals) > 1 and paths[0] != ".":
@@ -61,13 +63,14 @@ def _path_of_rows(documents: Sequence[Any], tables: list[dict[str, list[Any]]], 
     return next(iter(paths), None)
 
 
-def _numbers_in(value: Any, rows_at: str, path: str = "") -> Iterator[tuple[str, str]]:
-    if isinstance(value, str) and value.isdecimal() and len(value) < 20:
-        yield path, value
-    elif path != rows_at and path.count(".") < 3:
-        members = value.items() if isinstance(value, dict) else enumerate(value[:1] if type(value) is list else ())
-        for key, member in members if isinstance(value, dict) or not path else ():
-            yield from _numbers_in(member, rows_at, f"{path}.{key}" if path else str(key))
+def _numbers_in(document: Any, rows_at: str) -> Iterator[tuple[str, str]]:
+    for keys, value in values_beside(document, rows_at):
+        if isinstance(value, str) and value.isdecimal() and len(value) < 20:
+            yield ".".join(keys), value
+
+
+def _keys_at(path: str, tables: list[dict[str, list[Any]]]) -> set[str]:
+    return {key for found in tables for row in found.get(path, [])[:1] if isinstance(row, dict) for key in row}
 
 
 def _sums_of(rows: list[Any]) -> set[float]:

@@ -1,7 +1,7 @@
 """Change a proposal by what its trial showed. What fails in many files is the proposal's fault, and not theirs."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from fullcount.project.columns import NUMBER_TYPES, ColumnType
@@ -47,6 +47,13 @@ def mended_settings(feed: Feed, outcome: Outcome, scans: Sequence[Scan]) -> dict
     if any(doubt.setting == "sheets" for doubt in outcome.doubts.values()) and (sheets := _sheets(scans)):
         settings["sheets"] = sheets
     return settings
+
+
+def are_pages(outcome: Outcome, partitions: Iterable[Sequence[str]]) -> bool:
+    """Say whether the files that announce more pages mostly have a last page beside them."""
+    announcing = {path for path, doubt in outcome.doubts.items() if doubt.setting == "paged"}
+    have_last = [not announcing.issuperset(paths) for paths in partitions if announcing.intersection(paths)]
+    return 2 * sum(have_last) > len(have_last)
 
 
 def _with_sums(total: TotalRow, feed: Feed, outcome: Outcome, files: int) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from fullcount.sources.inference.delivery import Delivery, delivery_of
 from fullcount.sources.inference.evidence import OPTIONS
 from fullcount.sources.inference.folder import paths_in
 from fullcount.sources.inference.footers import footer_settings
-from fullcount.sources.inference.mending import mend_columns, mended_settings
+from fullcount.sources.inference.mending import are_pages, mend_columns, mended_settings
 from fullcount.sources.inference.oddities import (
     Findings,
     copies,
@@ -103,10 +103,10 @@ def propose(folder: Path, name: str, now: datetime, files: str | None, given: Re
     start.adopt(reading.model_dump(mode="json", exclude_defaults=True) | _margins(scans))
     for _ in range(_MOST_ROUNDS):
         proposal = _completed(start, folder, scans, [scan for scan in outlines if scan.path in odd])
-        # Rows that turned out to be totals must have no say in the types.
-        if (found := _totals_in(proposal)) is None or found == _totals_in(start):
+        # Rows that turned out to be no data must have no say in the types.
+        if (found := _skipped_by(proposal)) == _skipped_by(start):
             break
-        start.adopt({"total_row": {"label": sorted(found[0]), "without": found[1], "required": False}})
+        start.adopt(found)
     return proposal
 
 
@@ -117,9 +117,11 @@ def _margins(scans: list[Scan]) -> dict[str, Any]:
     return settings | ({"short_rows": True} if sum(scan.has_short_rows for scan in scans) * 2 > len(scans) else {})
 
 
-def _totals_in(proposal: Proposal) -> tuple[set[str], str | None] | None:
-    total = Reading(total_row=proposal.settings.get("total_row")).total_row
-    return (set(total.labels), total.without) if total else None
+def _skipped_by(proposal: Proposal) -> dict[str, Any]:
+    found: dict[str, Any] = {"skip_rows": sorted(firsts)} if (firsts := proposal.settings.get("skip_rows")) else {}
+    if total := Reading(total_row=proposal.settings.get("total_row")).total_row:
+        found["total_row"] = {"label": sorted(total.labels), "without": total.without, "required": False}
+    return found
 
 
 def _completed(start: Proposal, folder: Path, outlines: list[Scan], others: list[Scan]) -> Proposal:
@@ -165,6 +167,7 @@ def _completed(start: Proposal, folder: Path, outlines: list[Scan], others: list
         outcome = try_out(feed := proposal.feed, folder, delivery, proposal.problems.keys(), odd)
         mend_columns(proposal.columns, outcome, len(scans))
         proposal.adopt(mended_settings(proposal.feed, outcome, scans))
+        proposal.adopt({"paged": True} if are_pages(outcome, delivery.partitions.values()) else {})
         if proposal.feed == feed:
             break
     _adopt(outcome, proposal)

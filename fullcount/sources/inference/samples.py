@@ -144,7 +144,20 @@ def sample_of(file: Path, reading: Reading, records: int = 1000, precedent: Prec
         )
     if main.separator and reading.quote == '"' and (label := next(filter(_STRAY_QUOTE.fullmatch, main.labels), None)):
         raise BadInput(f"{where}: the label {quoted(label)} has a stray quote. Ask for the file again.")
+    if reading.header_line is None and _has_rows_in_one_cell(main):
+        raise BadInput(
+            f"{where} has all its labels in one cell, as each row has its values. Ask for the file with its fields "
+            f"apart; or, to load it as one column, give `--set header_line={main.header_line}`."
+        )
     return Sample(main.table, main.header, [one for one in samples if one is not main and one.table.sheet])
+
+
+def _has_rows_in_one_cell(sample: Sample) -> bool:
+    """A spreadsheet that was given CSV with another separator than its own saves it so."""
+    if len(sample.labels) != 1 or not sample.rows:
+        return False
+    label = sample.header.labels[sample.used[0]]
+    return any(all(cell.count(sign) >= label.count(sign) > 1 for (cell,) in sample.rows) for sign in ",;\t|")
 
 
 def _header_of(table: Preview, reading: Reading, precedent: Precedent) -> Block | None:

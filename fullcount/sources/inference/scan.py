@@ -128,6 +128,7 @@ class Scanner:
                 scan.evidence[name].add(values, kinds[name], context)
             for typed in batch.raw.schema if scan.layout == "Parquet" else ():
                 scan.evidence[typed.name].has_fraction |= pa.types.is_floating(typed.type)
+                scan.evidence[typed.name].stored = typed.type
         return tally
 
 

@@ -26,6 +26,7 @@ from fullcount.sources.readers.rows import Blocks, Numbers, Tally, place
 
 _SEPARATORS = ",;\t|"
 UNUSUAL_SEPARATORS = "^~#\x01\x1f: "
+RULE = r"[-+]*-\+-[-+]*\n"  # as database clients draw it between the labels and the rows
 _STATED = re.compile(r'"?sep=([^\w\s"\x80-\U0010ffff]|\t)"?[,;\t]*\n', re.IGNORECASE)
 _TALLEST_HEADER = 200  # labels may hold line breaks
 csv.field_size_limit(LONGEST_RECORD * 2)
@@ -72,7 +73,8 @@ class Dialect:
                 cells, height, is_sound = next(reader), reader.line_num, True
             except csv.Error:
                 cells, height, is_sound = next(self.reader([ahead[0].removesuffix("\n")]), []), 1, False
-            yield Record(at, height, self.shown(cells), is_sound)
+            is_rule = self.separator == "|" and re.fullmatch(RULE, ahead[0])
+            yield Record(at, height, [] if is_rule else self.shown(cells), is_sound)
             at += height
             for _ in range(height):
                 ahead.popleft()
@@ -167,6 +169,8 @@ def find_header(block: bytes, ends: Numbers, name: str, feed: Feed, tally: Tally
 
 def _advice(lines: list[str], found: set[str], names: Names, feed: Feed) -> str:
     """Name the setting with which the columns would be found, if there is one."""
+    if feed.widths == "auto" and found:
+        return "If a value has run into the next field, give `widths` as numbers, such as [12, 6, 7]."
     quote, usual = feed.quote.replace("none", ""), likeliest(lines, feed)
     spelled = {" ": "space", "\t": "tab"}
     tries = {'quote: "\'"': replace(usual, quote="'", is_padded=True), """quote: '"'""": replace(usual, quote='"')}

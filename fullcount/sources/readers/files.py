@@ -37,7 +37,7 @@ def read_file(path: Path, feed: Feed, tally: Tally) -> Iterator[Rows]:
         rows = odd_rows.add(cells, rows)
         totals.add(cells, rows)
         yield rows
-    odd_rows.end_table()
+    odd_rows.end_file()
     totals.end_table()
     if cells is None:
         yield converter.convert(Cells(pa.table({}), np.empty(0, np.int64), path.name))

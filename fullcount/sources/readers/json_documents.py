@@ -1,10 +1,12 @@
 """The rows inside a JSON document, as a service answers with it, and the fields inside nested objects."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 from fullcount.errors import BadInput
+from fullcount.project.columns import folded
 from fullcount.sources.readers.json_records import Numeral
 from fullcount.sources.readers.kinds import Kind, kind_of
 from fullcount.sources.readers.limits import MOST_COLUMNS
@@ -14,6 +16,9 @@ Record = dict[str, Any]
 ROOT = "."
 _DEEPEST = 6
 _MOST_FIELDS = 50  # an object with more keys is a map, whose keys are data
+_HAS_MORE = re.compile(r"(has)?more(results|pages|data)?|hasnext(page)?|(is)?truncated|exceededtransferlimit")
+_NEXT = re.compile(r"(@odata\.)?next(page)?(url|uri|link|token|cursor)?|nextrecordsurl|continuationtoken")
+_PAGE, _PAGES = re.compile(r"(current)?page"), re.compile(r"(total|num|nb)?pages|pagecount|lastpage")
 
 
 def tables_in(value: Any, path: str = "", parent: Any = None) -> Iterator[tuple[str, list[Any]]]:
@@ -59,6 +64,30 @@ def stated_count(document: Any, path: str, name: str) -> int:
     return int(count)
 
 
+def further_pages(document: Any, rows_at: str) -> str | None:
+    """Return the path at which a document says that it is not the last page. A flag outranks a link or a cursor."""
+    beside = dict(values_beside(document, rows_at))
+
+    def named(name: re.Pattern[str]) -> dict[str, Any]:
+        return {".".join(keys): value for keys, value in beside.items() if name.fullmatch(folded(keys[-1][:100]))}
+
+    if flags := {path: value for path, value in named(_HAS_MORE).items() if isinstance(value, bool)}:
+        return next(filter(flags.get, flags), None)
+    page, pages = ({x: float(n) for x, n in named(name).items() if type(n) is Numeral} for name in (_PAGE, _PAGES))
+    if page and pages and min(page.values()):  # one that counts from 0 would never reach the number of pages
+        return max(pages) if max(page.values()) < min(pages.values()) else None
+    return next((path for path, value in named(_NEXT).items() if value and value != "0"), None)
+
+
+def values_beside(value: Any, rows_at: str, keys: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Yield what a document says outside its lists, with the keys that lead there."""
+    if not isinstance(value, list | dict):
+        yield keys, value
+    elif (".".join(keys) or ROOT) != rows_at and len(keys) < 4:
+        for key, member in value.items() if isinstance(value, dict) else enumerate([] if keys else value[:1]):
+            yield from values_beside(member, rows_at, (*keys, str(key)))
+
+
 def _rows_of(value: Any, parent: Any, is_declared: bool = False) -> list[Any] | None:
     """Rows are a list of objects or of lists, an object of objects, or an object of columns."""
     members = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else None
@@ -70,12 +99,18 @@ def _rows_of(value: Any, parent: Any, is_declared: bool = False) -> list[Any] | 
         return [dict(zip(labels, row, strict=True)) if len(row) == len(labels) else row for row in rows]
     if isinstance(value, list):
         return value if is_declared or (dict in kinds and list not in kinds) else None
+    if kinds == {dict} and all(map(_is_numbered, members)) and len(set(map(len, members))) == 1:
+        return [{key: column[at] for key, column in value.items()} for at in members[0]]  # as pandas writes a frame
     if kinds == {dict} and (is_declared or (len(members) > 1 and _are_alike(members))):
         return [{"_key" if "key" in record else "key": key, **record} for key, record in value.items()]
     is_plain = kinds == {list} and not any(isinstance(cell, list | dict) for one in members for cell in one[:1])
     if is_plain and len(set(map(len, members))) == 1 and (is_declared or len(members) > 1):
         return [dict(zip(value, row, strict=True)) for row in zip(*members, strict=True)]
     return None
+
+
+def _is_numbered(column: Record) -> bool:
+    return bool(column) and all(key == str(at) for at, key in enumerate(column))
 
 
 def _are_alike(records: Sequence[Record]) -> bool:

@@ -15,7 +15,7 @@ from fullcount.errors import BadInput, DamagedInput
 from fullcount.project.columns import NUMBER_TYPES, ColumnType, folded
 from fullcount.project.feed import Feed
 from fullcount.sources.readers.header import Names
-from fullcount.sources.readers.json_documents import ROOT, flattened, rows_at, stated_count, tables_in
+from fullcount.sources.readers.json_documents import ROOT, flattened, further_pages, rows_at, stated_count, tables_in
 from fullcount.sources.readers.json_records import (
     NO_OBJECT,
     Numeral,
@@ -76,6 +76,13 @@ def _read_documents(pages: list[Any], name: str, feed: Feed, tally: Tally) -> It
         # Each page states either its own rows or those of all pages.
         stated = sum(counts) if sum(counts) == len(rows) else counts[-1]
         tally.stated_rows, tally.stated_by = (tally.stated_rows or 0) + stated, f"its `{feed.count_at}`"
+    elif path and rows and not feed.paged and (sign := further_pages(pages[-1], path)):
+        raise Ambiguous(
+            f"{name} says at {quoted(sign)} that more pages follow, so it lacks rows. Ask for all the pages. If they "
+            "come as files of their own, or only this one is wanted, set `paged: true`.",
+            "paged",
+            True,
+        )
     if path and isinstance(pages[0], dict):
         tally.skip("outside the rows", name, [key for key in pages[0] if path not in (key, ROOT)], 0)
     table = _Table(f"{name}[{path}]" if path else name, feed, tally)

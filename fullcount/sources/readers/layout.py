@@ -24,6 +24,7 @@ from fullcount.sources.readers.limits import MOST_HEADER_ROWS, MOST_TITLE_LINES
 _UNIT = re.compile(
     r"(?i)[(\[].*[)\]]|\S{0,4}[°%µ/]\S{0,4}|deg\w*|utc|[kmcμ]?[mgswlj]|[km]wh?|hpa|pp[mb]|eur|usd|gbp|[$€£]|#\S*|:?[-=]+:?"
 )
+_NO_VALUE = ("NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "\\N", "-")
 _YEARS = range(1900, 2100)
 _JUDGED_ROWS = 40
 
@@ -85,7 +86,8 @@ def counts_up(row: Row, profile: Profile) -> bool:
     below = [[float(c) for at in columns if re.fullmatch(r"\d{1,9}(\.\d+)?", c := cell_at(r, at))] for r in others]
     if all(number in _YEARS for number in numbers):
         near = range(1000, 3000) if len(numbers) == 1 else _YEARS
-        return not any(number in near for figures in below for number in figures[:1])
+        if not any(number in near for figures in below for number in figures[:1]):
+            return True
     is_rising = [len(figures) > 1 and all(a < b for a, b in pairwise(figures)) for figures in (numbers, *below)]
     is_named = len(filled(row)) > len(columns) or profile.lacks_lead(row)
     is_even = len({round(later - number, 6) for number, later in pairwise(numbers)}) == 1
@@ -235,9 +237,9 @@ def _rival_below(
 
 
 def _looks_like_its_cells(rows: Sequence[Row], block: Block, below: list[int], profile: Profile) -> bool:
-    """With no figures to tell them apart, labels must at least look unlike the cells below them."""
+    """Labels must look unlike the cells below them: neither like missing figures, nor like the other words."""
     if profile.figures or not below:
-        return False
+        return bool(below) and all(cell_at(block.labels, at) in _NO_VALUE for at in profile.figures)
     data = [rows[at] for at in below[:_JUDGED_ROWS] if list(rows[at]) != block.labels]
     for at in filled(block.labels):
         label, cells = block.labels[at].strip(), [cell_at(row, at) for row in data]
@@ -286,7 +288,7 @@ def _are_units(row: Row) -> bool:
 def _are_codes(upper: Row, row: Row) -> bool:
     """Say whether the upper row gives each field a name for programs, and the lower one for people."""
     is_coded = all(re.fullmatch(r"\w+", cell) for cell in upper) and sum("_" in cell for cell in upper) > 1
-    return is_coded and all(cell.strip() and "_" not in cell for cell in row[1:])
+    return is_coded and all(cell.strip() and "_" not in cell and not cell[0].isdigit() for cell in row[1:])
 
 
 def _form(cell: str) -> str:

@@ -7,7 +7,7 @@ from fullcount.errors import BadInput, DamagedInput
 from fullcount.project.columns import NUMBER_TYPES, folded
 from fullcount.project.feed import Feed
 from fullcount.sources.readers.header import GAP, Header, Names, literal, looks_like_data
-from fullcount.sources.readers.kinds import has_figure, numbers_columns, words_in
+from fullcount.sources.readers.kinds import Kind, has_figure, is_prose, kind_of, numbers_columns, words_in
 from fullcount.sources.readers.rows import Ambiguous, Tally, WholeRow, place
 from fullcount.wording import quoted
 
@@ -129,8 +129,8 @@ class Margins:
         if self._is_total(cells, filled[0]):
             self._totals.append(WholeRow(line, cells, self._header.declared(cells)))
             return "total"
-        is_prose = self._ended_by and self._footnote and len(filled) == 1 < self._header.width
-        if is_prose or (self._footnote and self._footnote.match(" ".join(filled))):
+        goes_on = self._ended_by and self._footnote and len(filled) == 1 < self._header.width
+        if goes_on or self._is_footnote(cells, filled):
             self._ended_by = self._ended_by or ("footnote", line)
             return "footnote"
         if self._ended_by:
@@ -143,6 +143,14 @@ class Margins:
 
     def _is_full(self, cells: list[str]) -> bool:
         return sum(bool(cell.strip()) for cell in cells) >= self._header.width
+
+    def _is_footnote(self, cells: list[str], filled: list[str]) -> bool:
+        """A whole row of figures is data, though its name begins as a footnote does, like *Selby."""
+        if not (self._footnote and (match := self._footnote.match(" ".join(filled)))):
+            return False
+        numbers = sum(kind_of(cell) is Kind.NUMBER for cell in filled[1:])
+        is_row = match.end() < len(filled[0]) and numbers > any(map(str.isalpha, match[0])) and not is_prose(cells)
+        return not (is_row and self._is_full(cells) and looks_like_data(cells, self._header, self._feed))
 
     def _is_total(self, cells: list[str], first: str) -> bool:
         if self._feed.total_row is None:

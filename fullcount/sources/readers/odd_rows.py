@@ -23,19 +23,27 @@ from fullcount.sources.readers.kinds import (
     has_figure,
     kind_of,
     numbers_columns,
+    words_in,
 )
 from fullcount.sources.readers.layout import continues, counts_up, joined
 from fullcount.sources.readers.margins import bare_label
 from fullcount.sources.readers.rows import Ambiguous, Cells, Rows, WholeRow, place
-from fullcount.sources.readers.sum_rows import require_no_last_total, require_no_subtotals
+from fullcount.sources.readers.sum_rows import (
+    TableSums,
+    require_no_last_total,
+    require_no_named_sums,
+    require_no_subtotals,
+)
 from fullcount.wording import listed, quoted
 
 FOOTNOTE = re.compile(
     r"(sources?|notes?|quelle|fuente|fonte|bron|nota) ?:|[*©†]+ ?\w+ \w|(generated|exported|printed) (on|at|by)\b"
-    r"|end of (file|report)|\(?\d+ (rows?|records?)\b",
+    r"|end of (file|report)|\(?\d+ (rows?|records?)\b|no (matching )?(records|rows|results|data (found|available))\b",
     re.IGNORECASE,
 )
 _TRAILER_LABEL = re.compile(r"trailer|trl|eof|(row|record)count|total(rows|records)")
+_HEADER_RECORDS = ("hdr", "header")
+_MOST_APART = 5  # rows that may sum up a table below it
 _SENTENCE = 5  # words
 _NEIGHBOURS, _MOST_SUSPECTS = 20, 30
 _IF_DATA = "if it is data, set `keep_odd_rows: true`."
@@ -54,6 +62,8 @@ def oddity(row: Row, profile: Profile, *, is_first: bool) -> Oddity:
     """A word where all other rows have figures counts only if it leads the row, or the row has no figure."""
     words = [at for at in profile.clashes(row) if profile.is_pure(at) and not has_digit(row[at])]
     words = [at for at in words if not re.fullmatch(r"[A-Z]{1,3}", row[at].strip())]  # codes, as X among chromosomes
+    if is_first and bare_label(cell_at(row, 0)) in _HEADER_RECORDS and cell_at(row, 0) not in profile.columns[0]:
+        return Oddity.LIKELY
     fits, is_led = profile.fits(row), bool(words) and words[0] == filled(row)[0]
     strange = sum(_signs(row[at]) not in map(_signs, profile.columns[at]) for at in fits)
     if is_led and 2 * strange > len(fits):
@@ -74,11 +84,12 @@ class OddRows:
         self._file: str | None = None
         self._is_all_text = all(column.type is ColumnType.TEXT for column in feed.columns.values())
         self._rows = 0
+        self._tables = TableSums()
 
     def add(self, cells: Cells, rows: Rows) -> Rows:
         """Return the rows, with advice on bad values that may be no data at all."""
         if cells.file != self._file:
-            self.end_table()
+            self._end_table(is_last=False)
         is_first, count = not self._rows, len(cells.lines)
         self._file, self._rows = cells.file, self._rows + count
         self._last = (cells, rows) if cells.last_row else self._last
@@ -86,21 +97,37 @@ class OddRows:
             return rows
         for at in self._suspects(cells, rows):
             _require_same_table(cells, rows, at)
+        _require_no_headings(cells, rows)
         if is_first:
             require_no_subtotals(cells, rows)
         advised = _with_edge_checked(cells, rows, 0) if is_first else rows
         advised = _with_edge_checked(cells, advised, count - 1) if _has_fault(rows, count - 1) else advised
         return rows if self._feed.bad_rows else advised  # the quarantine keeps the bare cause
 
-    def end_table(self) -> None:
-        if self._last and not self._feed.keep_last_row:
-            cells, rows = self._last
-            assert cells.last_row
+    def end_file(self) -> None:
+        self._end_table(is_last=True)
+        if len(self._tables) > 2 and not self._feed.keep_odd_rows:
+            self._tables.require_no_total()
+
+    def _end_table(self, *, is_last: bool) -> None:
+        last, count, self._last, self._rows = self._last, self._rows, None, 0
+        if not last:
+            return
+        cells, rows = last
+        assert cells.last_row
+        is_whole = len(rows.lines) == count
+        if is_whole and (self._tables or not is_last):
+            self._tables.add(rows)
+        if not self._feed.keep_last_row:
             _require_no_remark(cells.last_row, rows)
-            require_no_last_total(cells.last_row, rows, len(rows.lines) == self._rows)
-            if len(rows.lines) > 1 and not self._feed.keep_odd_rows:
-                _with_edge_checked(cells, rows, len(rows.lines) - 1)
-        self._last, self._rows = None, 0
+            require_no_last_total(cells, rows, is_whole)
+        if len(rows.lines) < 2 or self._feed.keep_odd_rows:
+            return
+        if not self._feed.keep_last_row:
+            _with_edge_checked(cells, rows, len(rows.lines) - 1)
+            _require_no_summary(cells)
+        if is_whole:
+            require_no_named_sums(cells, rows, self._feed.keep_last_row)
 
     def _suspects(self, cells: Cells, rows: Rows) -> list[int]:
         """Return the rows after blank lines, and those that have words where figures belong."""
@@ -135,6 +162,7 @@ def _with_edge_checked(cells: Cells, rows: Rows, at: int) -> Rows:
     assert cells.whole
     lead = kind_of(cell_at(row := cells.whole(at), 0))
     is_like_next = lead is Kind.WORD and has_figure(row) and _looks(row) == _looks(cells.whole(abs(at - 1)))
+    is_like_next = is_like_next and bare_label(row[0]) not in _HEADER_RECORDS
     if is_like_next or (lead in FIGURES and not numbers_columns(row)):
         return rows
     profile = Profile([*_whole(cells, at - _NEIGHBOURS, at), *_whole(cells, at + 1, at + 1 + _NEIGHBOURS)])
@@ -178,7 +206,8 @@ def _require_same_table(cells: Cells, rows: Rows, at: int) -> None:
     words = len({row[x].strip() for x in own.union(clashes)})
     signs = min(words, 2) + is_apart + shares_label + (words > 0 and has_other_kinds) + (is_apart and is_other_width)
     signs += is_apart and bool(above.fits(row))
-    is_bad_row = _has_fault(rows, at) and not is_apart  # and as such it is not loaded anyway
+    is_all_labels = words == len(above.figures) > 1 and not any(map(has_digit, row))
+    is_bad_row = _has_fault(rows, at) and not (is_apart or is_all_labels)  # and as such it is not loaded anyway
     start = following[0][filled(following[0])[0]].strip() if filled(following[0]) else ""
     where = place(cells.file, cells.lines[at])
     if is_wordy and signs >= 2 + is_bad_row and (below.rows or not _has_fault(rows, at)):
@@ -191,6 +220,56 @@ def _require_same_table(cells: Cells, rows: Rows, at: int) -> None:
     if titles and kind_of(start) is Kind.WORD and sum(len(filled(other)) == 1 for other in above.rows) < 3:
         advice = f"If it is one, list it under `skip_rows`, or set `table_until` if another table follows; {_IF_DATA}"
         raise Ambiguous(f"{where}: {quoted(start)} stands apart, like a heading. {advice}", "skip_rows", (start,))
+
+
+def _require_no_headings(cells: Cells, rows: Rows) -> None:
+    """A row with one value is data, unless that is written unlike the values of the fuller rows around it."""
+    assert cells.whole
+    table = rows.raw
+    if table.num_columns < 2 or sum(not column.null_count for column in table.columns) > 1:
+        return
+    counts = sum(as_mask(column.is_valid()).astype(int) for column in table.columns[:_NEIGHBOURS])
+    lone = {int(at): cells.whole(at) for at in np.flatnonzero(counts == np.ones(1))[:_MOST_SUSPECTS]}
+    lone = {at: row for at, row in lone.items() if len(filled(row)) == 1 and words_in(row)}
+    for at, row in lone.items():
+        if at + 1 in lone or at + 1 == table.num_rows or _has_fault(rows, at):
+            continue  # notes at the end, and bad rows, have checks of their own
+        others = [other for other in _whole(cells, at - _NEIGHBOURS, at + _NEIGHBOURS) if len(filled(other)) > 1]
+        column, profile = filled(row)[0], Profile(others)
+        usual = {_style(other[column]) for other in others if cell_at(other, column)}
+        leads_groups = 0 in lone and len(lone) > 1 and len({_style(one[filled(one)[0]]) for one in lone.values()}) == 1
+        is_marked = (leads_groups or any(_style(row[column])[:2])) and _style(row[column]) not in usual
+        is_remark = profile.figures.get(column) is Kind.TIME and profile.is_pure(column)
+        if len(others) > 2 and (is_marked or is_remark):
+            texts = tuple(dict.fromkeys(map(words_in, lone.values()))) if leads_groups else (words_in(row),)
+            raise Ambiguous(
+                f"{place(cells.file, cells.lines[at])}: {quoted(words_in(row))} stands alone, like a heading or a "
+                f"remark. If it is one, list it under `skip_rows`; {_IF_DATA}",
+                "skip_rows",
+                texts,
+            )
+
+
+def _style(cell: str) -> tuple[bool, ...]:
+    """Return the marks of a remark and of a heading, and then what may set a heading off."""
+    return cell.startswith("# "), cell.rstrip().endswith(":"), cell.isupper(), cell[:1].isspace()
+
+
+def _require_no_summary(cells: Cells) -> None:
+    """Hold a few named figures below the only blank line, if no row above fills the same columns."""
+    at, count = next(iter(cells.after_blank), 0), len(cells.lines)
+    if len(cells.after_blank) > 1 or at < 3 or count - at > _MOST_APART:
+        return
+    above, below = [set(filled(row)) for row in _whole(cells, at - _NEIGHBOURS, at)], [*_whole(cells, at, count)]
+    usual = set.intersection(*above)
+    if all(words_in(row) and has_figure(row) and not usual <= set(filled(row)) for row in below):
+        start = below[0][filled(below[0])[0]].strip()
+        raise Ambiguous(
+            f"{place(cells.file, cells.lines[at])}: {quoted(start)} stands apart, and lacks values that the rows above "
+            f"have, like a summary. If it is one, set `table_until: {quoted(start)}`; {_IF_DATA}",
+            "table_until",
+            start,
+        )
 
 
 def _may_be_years(row: Row) -> bool:

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from fullcount.project.columns import folded
 from fullcount.sources.readers.arrays import as_mask
-from fullcount.sources.readers.dialect import Dialect
+from fullcount.sources.readers.dialect import RULE, Dialect
 from fullcount.sources.readers.header import Header
 from fullcount.sources.readers.margins import Margins
 from fullcount.sources.readers.rows import Mask, Tally
@@ -76,6 +76,8 @@ def _meshes(
     # In a single column, a quoted empty field is how a row with no value is written.
     empty_field = f"{quote} *{quote} *" if quote and not is_one_column else ""
     blank = rf"^[\s{separator}]*(?:{empty_field}(?:{separator}[\s{separator}]*|\n))*$"
+    is_ruled = dialect.separator == "|" and not is_one_column
+    blank += f"|^{RULE}" if is_ruled else ""
     # A header, in whatever order, starts with two of its labels.
     labels = [label.strip(" \t\n_-\ufeff\u200b").lower() for label in written]
     starts = {re.split(r"""[\s_"'-]""", label)[0][:_LETTERS_SOUGHT] for label in labels if label}
@@ -85,7 +87,7 @@ def _meshes(
 
     # Most files start their rows with a byte that rules both out.
     may_be_blank, may_be_marginal = np.zeros(256, bool), np.ones(256, bool)
-    may_be_blank[list(f" \t\n{dialect.separator}{quote}".encode())] = True
+    may_be_blank[list(f" \t\n{dialect.separator}{quote}{'+-' * is_ruled}".encode())] = True
     if not declared:
         initials = "".join(folded(label)[:1] for label in labels)
         may_be_marginal[:128] = may_be_blank[:128]

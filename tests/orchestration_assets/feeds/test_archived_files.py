@@ -244,6 +244,18 @@ def test_no_edit_leaves_archived_rows_other_than_their_file_would_give(project, 
     assert (called.status, why in called.err) == (2, True)
 
 
+def test_rows_can_be_declared_to_be_data_after_earlier_files_were_archived(project):
+    declare(project)
+    part(project, "a", "id,n\na,1\nb,2\n")
+    load_and_archive(project)
+    part(project, "b", "id,n\nc,3\nTotal,9\n")
+    assert project.build() == {"orders": {"held": 1}}
+    declare(project, keep_last_row=True, keep_odd_rows=True)
+
+    assert project.build() == {"orders": {"built": 1}}
+    assert project.query("SELECT sum(n) FROM orders") == [(15,)]
+
+
 def test_a_column_is_followed_by_the_label_that_it_keeps_and_other_rules_leave_bad_rows_alone(project):
     declare(project, columns={"id": "text", "v": {"type": "integer", "aliases": ["n"]}}, bad_rows="50%")
     part(project, "a", "id,n\na,1\nb,-999\nc,x\n")

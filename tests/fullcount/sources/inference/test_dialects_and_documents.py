@@ -1,9 +1,13 @@
 """Fixed widths, escapes, JSON documents and near-equal labels, through `init` and a run with no edits."""
 
+import io
 import json
+from decimal import Decimal
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from support.drops import daily
+from support.drops import daily, table
 
 STOCK = [("Desk lamp", 3, 9.5), ("Oak desk", 12, 80.25)]
 ORDERS = [{"id": "a", "n": 1}, {"id": "b", "n": 2}]
@@ -17,10 +21,18 @@ ORDERS = [{"id": "a", "n": 1}, {"id": "b", "n": 2}]
         "Oak desk     12       80,25\n\n(2 rows affected)\n",
         'item sold price\n"Desk lamp" 3 9.5\n"Oak desk" 12 80.25\n',
         "'item' 'sold' 'price'\n'Desk lamp' 3 9.5\n'Oak desk' 12 80.25\n",
+        " item      | sold | price\n-----------+------+------\n Desk lamp |    3 |  9.50\n Oak desk  |   12 | 80.25\n"
+        "(2 rows)\n",
     ],
 )
 def test_fields_that_are_parted_by_spaces_become_columns(drop, content):
     assert drop.loaded({"t.txt": content}) == STOCK
+
+
+def test_commas_in_every_line_of_fixed_width_are_no_separators(drop):
+    content = "NAME         PAID\nAsh, J   1,200.50\nElm, K   3,400.25\n"
+
+    assert drop.loaded({"t.txt": content}) == [("Ash, J", 1200.5), ("Elm, K", 3400.25)]
 
 
 def test_fields_with_no_gaps_need_their_widths(drop):
@@ -51,13 +63,14 @@ def test_backslashes_are_undone_only_where_they_are_escapes(drop, content, notes
         '{"orders": [\n{"id": "a", "n": 1},\n{"id": "b", "n": 2}\n]}',
         json.dumps({"columns": ["id", "n"], "data": [["a", 1], ["b", 2]]}),
         json.dumps({"hourly": {"id": ["a", "b"], "n": [1, 2]}}),
+        json.dumps({"id": {"0": "a", "1": "b"}, "n": {"0": 1, "1": 2}}),
         json.dumps({"parks": {"a": {"n": 1}, "b": {"n": 2}}}),
         json.dumps({"days": {"2025-03-05": ORDERS}}),
         json.dumps([["id", "n"], ["a", 1], ["b", 2]]),
         json.dumps([{"page": 1}, ORDERS]),
         "\n".join(json.dumps(order, indent=1) for order in ORDERS),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_the_rows_are_found_inside_a_json_document(drop, text):
     assert drop.loaded({"t.json": text}) == [("a", 1), ("b", 2)]
@@ -105,6 +118,10 @@ def test_labels_that_differ_only_by_case_or_an_underscore_stay_apart(drop, name)
     ("label", "values", "kind"),
     [
         ("well", ["1E2", "305"], "text"),
+        ("note", ["(1)", "(2)"], "text"),
+        ("variety", ["9", "X"], "text"),
+        ("cases", ["900", "X"], "integer"),
+        ("gain", ["(1)", "2"], "integer"),
         ("size", ["1E2", "0.5"], "float"),
         ("v", ["1.10", "1.1"], "text"),
         ("v", ["2.9", "2.10"], "text"),
@@ -120,3 +137,43 @@ def test_a_value_that_its_type_would_change_stays_text(drop, label, values, kind
     drop.write("t.csv", f"name,{label}\n" + "".join(f"row,{value}\n" for value in values))
 
     assert drop.types()[label] == kind
+
+
+def test_numbers_that_a_float_would_round_are_decimals(drop):
+    amounts = ["1.123456789012345678", "2.5"]
+    content = table("name,ether,printed", [("a", amount, f"{0.1:.18f}") for amount in amounts])
+
+    assert len(drop.loaded(content)) == 2
+    assert drop.project.query("SELECT sum(ether)::varchar, max(printed) FROM feed") == [("3.623456789012345678", 0.1)]
+    assert drop.feed.columns["printed"].type == "float"
+
+
+def test_a_parquet_decimal_stays_one(drop):
+    pq.write_table(pa.table({"paid": [Decimal("0.10"), Decimal("19.99")]}), out := io.BytesIO())
+
+    drop.loaded({"t.parquet": out.getvalue()})
+
+    assert drop.project.query("SELECT paid::varchar FROM feed") == [("0.10",), ("19.99",)]
+
+
+@pytest.mark.parametrize(("last", "first"), [("776", 1270), ("0,776", 1.27), ("7", "1,270")])
+def test_commas_mark_thousands_only_where_no_writer_of_fractions_could_have_put_them(drop, last, first):
+    values = [*(f"{at},{269 + at}" for at in range(1, 12)), last]
+
+    assert drop.loaded(table("name,n", [("a", f'"{value}"') for value in values]))[0] == ("a", first)
+
+
+def test_pages_that_are_files_of_their_own_are_loaded(drop):
+    pages = {f"t_{at}.json": json.dumps({"orders": [one], "has_more": not at}) for at, one in enumerate(ORDERS)}
+
+    assert drop.loaded(pages, "--files=*.json") == [("a", 1), ("b", 2)]
+
+
+def test_a_first_page_alone_is_not_published(drop):
+    assert "`paged: true`" in drop.loaded({"t.json": json.dumps({"orders": ORDERS, "has_more": True})})
+
+
+def test_a_short_list_of_the_same_rows_is_not_left_out_unasked(drop):
+    files = {"t.json": json.dumps({"north": ORDERS * 3, "south": ORDERS[:1]})}
+
+    assert "--set rows_at=north or --set rows_at=south" in drop.loaded(files)

@@ -75,6 +75,8 @@ def test_a_row_that_is_unlike_the_others_in_every_cell_is_skipped_and_shown(drop
         ("who,role,site\nAnn,head,\nBob,clerk,\nCy,clerk,\n,,\narea,n,m\n" + BODY, "table_from"),
         ("area,rate\nA,1.5\nB,2.5\nSubtotal,2.0\nC,1.5\n", "total_row"),
         (BODY, "header_line"),
+        ("Coast,NA,NA\n" + BODY, "header_line"),
+        ("".join(f'"{line}"\n' for line in ["area,n,m", *BODY.split()]), "in one cell"),
         ("1,2,3\n4,5,6\n", "header_line"),
         ("1.5e+00 2.0e+00\n3.5e+00 1.0e+00\n", "header_line"),
         ("Ann,North\nBob,South\nCy,North\n", "header_line"),
@@ -218,3 +220,24 @@ def test_init_shows_each_kind_of_line_that_it_skips(drop):
 
 def test_a_title_that_changes_each_day_is_no_sign_that_the_files_lack_a_header(drop):
     assert "header_line" in drop.loaded(daily(lambda day: f"List of {day} March\n\nname\nAnn\nNo {day}\n"))
+
+
+def test_named_totals_are_skipped_only_if_several_columns_prove_them(drop):
+    rows = [(region, n * 11, m * 13) for region, n, m in ROWS]
+
+    assert drop.loaded(table("area,n,m", [("Italy", 825, 390), *rows])) == rows
+    (drop.project.root / "fullcount.yaml").unlink()
+    drop.write("t.csv", table("area,n", [("Italy", 825), *(row[:2] for row in rows)]))
+    assert drop.init().total_row is None
+    assert "total_row: ['Italy']" in drop.said
+
+
+def test_statistics_below_the_table_are_skipped_and_have_no_say_in_the_types(drop):
+    assert drop.loaded("area,n,m\n" + BODY + "Min,10,0\nMax,15,10\nMean,12.5,5\n") == ROWS
+    assert drop.feed.columns["n"].type == "integer"
+
+
+def test_years_are_labels_above_figures_of_their_own_size(drop):
+    rows = [("North", 2040, 1990, 2010), ("South", 1950, 2080, 1900), ("East", 2001, 1999, 2050)]
+
+    assert drop.loaded(table("area,2021,2022,2023", rows)) == rows
