@@ -26,6 +26,7 @@ from fullcount.site import Site
 from fullcount.store.parquet import read_batches
 
 _MOST_CELLS_IN_MEMORY = 20_000_000
+_STEADY_OVER = 7  # partitions
 
 
 def backtest(site: Site, asset: str, declared: Compared, calendar: Calendar, keys: set[str], tries: int) -> Backtest:
@@ -49,7 +50,7 @@ def backtest(site: Site, asset: str, declared: Compared, calendar: Calendar, key
     ]
     if not (tried := fit[-tries:]):
         raise FullcountError(f"{asset} has no published partition to try losses on. Run `fullcount run` first.")
-    column = _sender_column(declared, results[tried[-1]])
+    column = _sender_column(declared, [results[key] for key in fit[-_STEADY_OVER:]])
     smallest: dict[str, list[float]] = {}
     for attempt, baseline in replay.turns(stored, results):
         if attempt.partition in tried:
@@ -146,5 +147,12 @@ def _reasons(baseline: Baseline, key: str, result: Result) -> list[str]:
     return [problem.message for problem in baseline.review(key, result).problems if not problem.is_warning]
 
 
-def _sender_column(declared: Compared, result: Result) -> str | None:
-    return next(iter([*declared.segments, *Sketch.decoded(result.profile.sketch).rosters]), None)
+def _sender_column(declared: Compared, results: list[Result]) -> str | None:
+    """Return a declared segment, or else the first column whose common values recur. Those of an id do not."""
+    *earlier, last = (Sketch.decoded(result.profile.sketch).rosters for result in results)
+    for column, roster in last.items() if not declared.segments else ():
+        before = [rosters[column] for rosters in earlier if column in rosters]
+        steady = sum(rows for value, rows in roster.rows.items() if all(other.has(value) for other in before))
+        if 2 * len(before) >= len(earlier) and 2 * steady > sum(roster.rows.values()):
+            return column
+    return next(iter(declared.segments), None)

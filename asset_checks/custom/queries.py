@@ -1,13 +1,14 @@
 """Evaluate one of the user's checks on a connection that has its tables."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
 import duckdb
 import pyarrow as pa
 
-from fullcount.project.checks import ROWS, OwnCheck
+from fullcount.errors import FullcountError
+from fullcount.project.checks import ROWS, OwnCheck, no_total
 from fullcount.records import PARTITION_COLUMN, FailingRow
 from fullcount.store.sql import identifier
 from fullcount.wording import counted, quoted
@@ -40,15 +41,10 @@ def returned_rows(batches: Iterable[pa.Table]) -> Failure | None:
 
 def unknown_references(cursor: duckdb.DuckDBPyConnection, check: OwnCheck, own: str, other: str) -> Failure | None:
     """An empty value refers to nothing, as in SQL. Columns of different types are compared as text."""
-    types = [
-        {row[0].lower(): row[1] for row in cursor.sql(f"DESCRIBE {identifier(name)}").fetchall()}
-        for name in (own, other)
-    ]
+    types = _types(cursor, own, check.column), _types(cursor, other, check.other_columns)
     ours, matches = [f"a.{identifier(name)}" for name in check.column], []
-    for column, name, theirs in zip(ours, check.column, check.other_columns, strict=True):
-        as_text = (
-            "::VARCHAR" if [types[0].get(name.lower()), types[1].get(theirs.lower())].count("VARCHAR") == 1 else ""
-        )
+    for column, theirs, *kinds in zip(ours, check.other_columns, *types, strict=True):
+        as_text = "::VARCHAR" if kinds.count("VARCHAR") == 1 else ""
         matches.append(f"{column}{as_text} = b.{identifier(theirs)}{as_text}")
     are_filled = " AND ".join(f"{column} IS NOT NULL" for column in ours)
     found = cursor.sql(
@@ -61,9 +57,8 @@ def unknown_references(cursor: duckdb.DuckDBPyConnection, check: OwnCheck, own: 
     columns, cause = ", ".join(check.column), f"is not among {', '.join(check.references)}"
     rows = tuple(FailingRow(counted(count, "row"), columns, value[:_LONGEST_ROW], cause) for value, count, *_ in found)
     value, _, in_all, distinct = found[0]
-    return Failure(
-        f"{columns} {quoted(value)} {cause} ({counted(in_all, 'row')} with {counted(distinct, 'such value')})", rows
-    )
+    others = f", nor {'is' if distinct == 2 else 'are'} {counted(distinct - 1, 'other value')}" if distinct > 1 else ""
+    return Failure(f"{columns} {quoted(value)} {cause}{others} ({counted(in_all, 'row')})", rows)
 
 
 def unequal_totals(cursor: duckdb.DuckDBPyConnection, check: OwnCheck, own: str, other: str) -> Failure | None:
@@ -77,17 +72,28 @@ def unequal_totals(cursor: duckdb.DuckDBPyConnection, check: OwnCheck, own: str,
         if abs(ours - theirs) <= allowed + (abs(theirs) * _FLOAT_NOISE if is_float or is_theirs_float else 0):
             return None
     figures = f"the total of {check.total} is {_figure(ours)}, and that of {check.equals} is {_figure(theirs)}"
-    return Failure(f"{figures}. They may differ by {check.tolerance}")
+    is_exact = not Decimal(check.tolerance.removesuffix("%"))
+    return Failure(figures if is_exact else f"{figures}. They may differ by {check.tolerance} at most")
 
 
 def _total(cursor: duckdb.DuckDBPyConnection, table: str, column: str) -> tuple[Decimal, bool]:
-    relation = cursor.sql(f"FROM {identifier(table)}")
-    kind = str(dict(zip(map(str.lower, relation.columns), relation.types, strict=True)).get(column.lower(), ""))
-    total = (
-        "count(*)" if column == ROWS and not kind else f"{'fsum' if kind == 'DOUBLE' else 'sum'}({identifier(column)})"
-    )
+    relation, total = cursor.sql(f"FROM {identifier(table)}"), "count(*)"
+    if column != ROWS or ROWS in map(str.lower, relation.columns):
+        (kind,) = _types(cursor, table, [column])
+        if objection := no_total(table, column, kind):
+            raise FullcountError(objection)
+        total = f"{'fsum' if kind == 'DOUBLE' else 'sum'}({identifier(column)})"
     value = relation.aggregate(total).fetchall()[0][0]
-    return Decimal(str(value or 0)), isinstance(value, float)
+    # The last digits of a float are noise.
+    return Decimal(f"{value:.15g}" if isinstance(value, float) else value or 0), isinstance(value, float)
+
+
+def _types(cursor: duckdb.DuckDBPyConnection, table: str, columns: Sequence[str]) -> list[str]:
+    relation = cursor.sql(f"FROM {identifier(table)}")
+    types = dict(zip(map(str.lower, relation.columns), map(str, relation.types), strict=True))
+    for column in (column for column in columns if column.lower() not in types):
+        raise FullcountError(f"{table} has no column `{column}`.")
+    return [types[column.lower()] for column in columns]
 
 
 def _figure(number: Decimal) -> str:

@@ -90,9 +90,9 @@ class Baseline:
         problems += self._sent_again(result, served, twin) if wanted.resent and result.rows_out else []
         if wanted.redelivery and served:
             problems += worse_than_served(result, served, partial(self._start_alike, result, served))
-        by_column = makeup.vanished_segments(result, precedent)
+        vanished = makeup.vanished_segments(result, precedent)
         emptied = makeup.emptied_columns(result, precedent) if wanted.emptied_columns and wanted.values else {}
-        by_column |= {name: problem for name, problem in emptied.items() if served or not self._is_patchy(name)}
+        by_column = vanished | {name: one for name, one in emptied.items() if served or not self._is_patchy(name)}
         others = [
             *by_column.values(),
             *(makeup.missing_parts(result, precedent) if wanted.volume and not served else []),
@@ -104,7 +104,9 @@ class Baseline:
         is_settled = (
             bool(holding) and not problems + others and self._holds.settle(self._observe(partition, result), alarms)
         )
-        told = _told([alarm for alarm in alarms if alarm.subject not in by_column], bool(problems + others))
+        said = {"last_row"} if vanished else set()
+        unsaid = [alarm for alarm in alarms if alarm.subject not in by_column and alarm.signal.name not in said]
+        told = _told(unsaid, bool(problems + others))
         if is_settled:
             return Review(
                 [replace(one, is_warning=True) for one in (*told, Problem(ROW_COUNT, _SETTLED))], [], [], holding
@@ -141,6 +143,7 @@ class Baseline:
         if not (self._observed and self._observed[0] is result and self._observed[1].key == partition):
             self._observed = result, Observation(self._calendar, partition, result.rows_out, result.profile.sketch)
             self._observed[1].short_before = self._holds.short_run()
+            self._observed[1].held_before = list(self._holds.latest)
         return self._observed[1]
 
     def _sent_again(self, result: Result, served: Result | None, twin: str | None) -> list[Problem]:

@@ -1,6 +1,7 @@
 """How a real change stops being held: a person accepts it, or it is small and lasts."""
 
 import math
+from collections import deque
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from fullcount.records import VALUES
 SHORTFALLS = frozenset({"count", "lasting"})
 _OF_VALUES = frozenset(signal.name for signal in SIGNALS if signal.check == VALUES)
 _HOLDS_BEFORE_IT_SETTLES = 2
+_LATEST = 14
 
 
 class Lesson(NamedTuple):
@@ -34,8 +36,10 @@ class Holds:
         self._small_change = small_change
         self._in_a_row: list[tuple[Observation, set[str]]] = []
         self._by_slot: dict[int, list[tuple[Observation, set[str]]]] = {}
+        self.latest: deque[Observation] = deque(maxlen=_LATEST)  # whatever was published between them
 
     def add(self, held: Observation, signals: Collection[str]) -> None:
+        self.latest.append(held)
         for holds in (self._in_a_row, self._by_slot.setdefault(held.slot, [])):
             holds.append((held, set(signals)))
             del holds[: -max(held.rhythm.spell, _HOLDS_BEFORE_IT_SETTLES)]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from asset_checks.history.forecast import LEAST_HISTORY
+from asset_checks.history.signals.signal import probably_missing
 from fullcount.records import ROW_COUNT, VALUES, Problem, Profile, Result
 from fullcount.wording import counted, listed, quoted
 
@@ -25,10 +26,11 @@ def vanished_segments(result: Result, precedent: Precedent) -> dict[str, Problem
     problems = {}
     for column, present in result.profile.segments.items():
         usual = _usual(result, precedent, lambda profile, column=column: profile.segments.get(column, {}))  # type: ignore[misc]
-        if gone := [
-            f"{quoted(value)} (about {rows:,.0f} rows)" for value, rows in usual.items() if value not in present
-        ]:
-            problems[column] = _problem(f"It has no rows for {column} {listed(gone)}, which earlier partitions had.")
+        if gone := [value for value in usual if value not in present]:
+            values, missing = listed([quoted(value) for value in gone]), sum(usual[value] for value in gone)
+            problems[column] = _problem(
+                f"It has no rows for {column} {values}, which earlier partitions had. {probably_missing(missing)}"
+            )
     return problems
 
 

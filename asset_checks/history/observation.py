@@ -24,6 +24,7 @@ class Observation:
         self.doubted: frozenset[str] = frozenset()  # the signals that warned of it
         self.shift = 0.0  # the change of level that came with it, as a logarithm
         self.short_before: Sequence[Observation] = ()  # those just before it that are held as short
+        self.held_before: Sequence[Observation] = ()  # the last few that any signal has held
         self.forecasts: dict[Any, float] | None = None  # by way to forecast
         self.misses: dict[Any, float] | None = None
         self.sizes: dict[tuple[str, str], float | None] = {}  # by signal and column
@@ -47,7 +48,7 @@ class Observation:
 
     def tidy(self) -> None:
         """Let go of what refers to earlier partitions, or a long backfill would keep them all."""
-        self._known, self.short_before = {}, ()
+        self._known, self.short_before, self.held_before = {}, (), ()
 
 
 Past = Sequence[Observation]  # the published partitions before one, oldest first

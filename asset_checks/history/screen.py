@@ -9,7 +9,7 @@ from asset_checks.history.band import Band, band_of
 from asset_checks.history.calibration import FEWEST_PRECEDENTS, RECORD_MARGIN, Tail
 from asset_checks.history.forecast import forecast_of
 from asset_checks.history.observation import Observation, Past
-from asset_checks.history.signals import cuts, numbers, rosters, stretches, values
+from asset_checks.history.signals import cuts, groups, numbers, rosters, stretches, values
 from asset_checks.history.signals.count import Count
 from asset_checks.history.signals.lasting import Lasting
 from asset_checks.history.signals.signal import Basis, Finding, Signal
@@ -21,14 +21,14 @@ COUNT = Count()
 SIGNALS = (
     *(COUNT, Lasting(), cuts.Limit()),
     *(stretches.End(), stretches.Start(), stretches.Hole(), numbers.Skipped(), numbers.Seam()),
-    *(rosters.Absent(), cuts.LastRow()),
+    *(rosters.Absent(), groups.Thinned(), cuts.LastRow()),
     *(values.Swapped(), values.Emptied(), values.Zeroed(), values.Stuck(), values.Unit(), values.Sign()),
 )
 _SAID_BETTER_BY = {
     "lasting": {"count"},
     "hole": {"numbers"},
     "start": {"seam"},
-    "last_row": {"end", "roster"},
+    "last_row": {"end", "roster", "thinned"},
 }
 
 

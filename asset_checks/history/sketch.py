@@ -95,6 +95,7 @@ class Roster(NamedTuple):
 
     rows: dict[str, int]  # of its commonest values
     others: str  # a bit for the hash of each other value, in hexadecimal
+    is_grouped: bool = False  # the rows of each value lie together
 
     def has(self, value: str) -> bool:
         """A value that is absent is sometimes taken to be there, but never the other way round."""
@@ -145,6 +146,6 @@ class Sketch:
             {name: Look._make(fields) for name, fields in looks.items()},
             {name: Axis._make(fields) for name, fields in axes.items()},
             {name: Series._make(fields) for name, fields in series.items()},
-            {name: Roster._make(fields) for name, fields in rosters.items()},
+            {name: Roster(*fields) for name, fields in rosters.items()},
             last_row,
         )

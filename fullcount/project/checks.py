@@ -35,6 +35,13 @@ def _tolerance(text: str) -> str:
     raise ValueError(f"`{text}` is not a tolerance. Write a share like 0.5%, or an amount like 0.01.")
 
 
+def no_total(asset: str, column: str, kind: str) -> str | None:
+    """Say why a column of this DuckDB type cannot be added up."""
+    if not kind.startswith(("VARCHAR", "DATE", "TIME")):
+        return None
+    return f"{asset}.{column} is not a number, so it has no total. To count rows, write `{ROWS}`."
+
+
 class OwnCheck(Section):
     description: str = ""
     severity: CheckSeverity = CheckSeverity.HOLD

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 PANEL = LOOK
 _MOST_SHOWN = 10
+_ENOUGH_HISTORY = 28  # partitions
 
 
 def command(
@@ -48,6 +49,8 @@ def _tell(found: "Backtest") -> None:
     say(f"The smallest loss that would be held, tried on {some_partitions(found.asset, found.tried)}:\n")
     rows = [(loss.shape, as_percent(loss.on_half), as_percent(loss.on_nine_in_ten)) for loss in found.smallest_losses]
     print_table(("Loss", "In half of them", "In nine of ten"), rows, right=(1, 2))
+    if found.replayed - len(found.tried) < _ENOUGH_HISTORY:
+        say("\nThese partitions had little history before them. Smaller losses are caught as it grows.")
     held = found.would_be_held
     say(f"\nOf {counted(found.replayed, 'real partition')}, {len(held) or 'none'} would be held{':' if held else '.'}")
     for one in held[-_MOST_SHOWN:]:

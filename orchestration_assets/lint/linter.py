@@ -11,7 +11,7 @@ from fullcount.errors import FullcountError
 from fullcount.periods import Calendar
 from fullcount.project.asset import Asset
 from fullcount.project.base import Location
-from fullcount.project.checks import ROWS
+from fullcount.project.checks import ROWS, no_total
 from fullcount.project.columns import Tabular
 from fullcount.project.dataset import Computed, Dataset
 from fullcount.project.graph import Project
@@ -60,6 +60,9 @@ class Linter:
             at = ("checks", name)
             for asset, columns in ((own, check.own_columns), (check.other_asset, check.other_columns)):
                 self.require_columns(asset or own, [c for c in columns if c != ROWS or check.references], at)
+                for column, kind in self._shapes[asset].only(columns).types.items() if asset and check.equals else ():
+                    if objection := no_total(asset or own, column, kind):
+                        self._add("bad_query", at, objection)
             if check.sql:
                 inputs = (Input.model_validate(own), *check.inputs)
                 self.check_query(Dataset.model_construct(), check.sql, (*at, "sql"), inputs)

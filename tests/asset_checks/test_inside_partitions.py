@@ -174,6 +174,17 @@ def test_a_backtest_names_losses_that_a_run_then_holds_and_its_figure_is_shown(p
     assert last_check(project, "row_count").metadata["smallest_loss_held"].value == figure
 
 
+def test_a_backtest_takes_no_order_number_for_a_sender_and_says_when_history_is_short(project):
+    project.declare(feeds={"orders": daily_feed(columns={"id": "text", "shop": "text"})})
+    for key in KEYS[:4]:
+        project.deliver(key, "id,shop\n" + "".join(f"{key}{'abcdef'[at // 2]},{'xyz'[at % 3]}\n" for at in range(12)))
+    project.build()
+
+    said = project.call("backtest", "orders").out
+
+    assert ("one shop" in said, "one id" in said, "little history" in said) == (True, False, True)
+
+
 def test_a_backtest_says_why_it_cannot_run(project):
     whole = {"files": "all.csv", "columns": {"n": "integer"}}
     copy = {"sql": "FROM orders", "inputs": ["orders"]}

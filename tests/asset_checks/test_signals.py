@@ -32,9 +32,9 @@ def noisy(count, level=3000, noise=0.03, seed=0):
 @pytest.mark.parametrize(
     ("lose", "words"),
     [
-        (lambda day: day[:-50], r"No rows have at after 19:\d\d, where recent partitions run to 19:5\d\."),
-        (lambda day: day[50:], r"No rows have at before 08:\d\d, where recent partitions start at 08:0\d\."),
-        (lambda day: without(day, 400, 450), r"No rows have at between 1\d:\d\d and 1\d:\d\d"),
+        (lambda day: day[:-50], r"No rows after 19:\d\d in the column at, where recent partitions run to 19:5\d\."),
+        (lambda day: day[50:], r"No rows before 08:\d\d in the column at, where recent partitions start at 08:0\d\."),
+        (lambda day: without(day, 400, 450), r"No rows between 1\d:\d\d and 1\d:\d\d"),
         (lambda day: day.filter(pc.field("shop") != "isles"), r"No rows have shop 'isles'"),
     ],
     ids=["end", "start", "hole", "sender"],
@@ -79,7 +79,7 @@ def test_whatever_the_file_is_sorted_by_shows_a_lost_stretch(order, lose):
     feed, period = after_weeks(table_of)
 
     assert feed.holds(period, lose(table_of(period)))
-    assert re.search("rows have by |by runs from", feed.said)
+    assert re.search("in the column by,|by runs from", feed.said)
 
 
 def test_lost_hours_are_seen_in_a_shuffled_file():
@@ -100,6 +100,52 @@ def test_new_opening_hours_that_lose_no_rows_are_no_loss(hours):
 
 def test_shorter_hours_on_sundays_are_learnt():
     after_weeks(lambda period: sales(period, *((400, 0.1, (11, 16)) if period % 7 == 0 else ())), days=60)
+
+
+def test_a_change_of_the_senders_clocks_is_no_loss_in_the_weeks_after_it_either():
+    def day(period):
+        return sales(period, hours=(9, 21) if period >= MONDAY + 41 else (8, 20))
+
+    after_weeks(day, days=64)
+
+
+def by_shop(period, order=("south", "isles", "north", "west", "east")):
+    day = sales(period, 3000)
+    return pa.concat_tables(day.filter(pc.field("shop") == shop) for shop in order)
+
+
+@pytest.mark.parametrize(
+    ("lose", "shop"), [(lambda day: day[:-200], "east"), (lambda day: without(day, 100, 500), "south")]
+)
+def test_part_of_one_senders_rows_is_missed_where_the_file_lists_them_together(lose, shop):
+    feed, period = after_weeks(lambda period: by_shop(period).drop_columns("at"))
+    whole = by_shop(period).drop_columns("at")
+
+    assert feed.holds(period, lose(whole)) and f"rows for shop '{shop}', where" in feed.said
+    assert estimate(feed.said) == pytest.approx(len(whole) - len(lose(whole)), rel=0.5)
+
+
+def test_a_sender_that_was_accepted_as_smaller_may_stay_so():
+    feed, first = after_weeks(by_shop, volume=False)
+    smaller = [by_shop(period) for period in range(first, first + 10)]
+    smaller = [day.filter(pc.or_(pc.not_equal(day["shop"], "east"), pc.less(day["units"], 15))) for day in smaller]
+
+    assert feed.holds(first, smaller[0], accept=True)
+    assert not any(feed.holds(first + at, day) for at, day in enumerate(smaller) if at), feed.said
+
+
+def test_a_sender_that_grows_makes_no_other_look_short():
+    feed, period = after_weeks(by_shop)
+    day = by_shop(period)
+
+    assert not feed.holds(period, pa.concat_tables([day, *[day.filter(pc.field("shop") == "east")] * 3])), feed.said
+
+
+def test_a_lost_page_is_seen_in_a_file_that_is_sorted_by_text_of_few_values():
+    feed, period = after_weeks(lambda period: sales(period, 3000).sort_by("shop"), rosters=False)
+
+    assert feed.holds(period, without(sales(period, 3000).sort_by("shop"), 900, 1300))
+    assert "Few rows between" in feed.said
 
 
 def test_a_renamed_sender_is_no_loss():
@@ -139,7 +185,7 @@ def test_months_of_different_lengths_are_whole_and_a_missing_last_week_is_not():
 
     assert not any(feed.holds(period, month(period)) for period in range(first, first + 26)), feed.said
     assert feed.holds(first + 26, month(first + 26, lost=4))
-    assert "No rows have day after 2025-05-27, where recent partitions run to 2025-05-31" in feed.said
+    assert "No rows after 2025-05-27 in the column day, where recent partitions run to 2025-05-31" in feed.said
 
 
 def numbered(spell=int, restarts=False, skips=0.0):
@@ -198,7 +244,7 @@ def test_one_reading_missing_from_a_log_is_a_warning_and_two_are_held():
 
     assert feed.holds(period, without(log(period), 9, 11))
     assert not feed.holds(period + 1, without(log(period + 1), 9, 10))
-    assert "No rows have at between 08:00 and 10:00" in feed.said
+    assert "No rows between 08:00 and 10:00" in feed.said
 
 
 def test_the_signals_share_one_budget():
@@ -230,6 +276,12 @@ def test_a_feed_that_grows_into_a_ceiling_is_held_there():
     sizes = [min(rows * 1.01**day, 4321) for day, rows in enumerate(noisy(50))]
 
     assert held_days(sizes) == [day for day, rows in enumerate(sizes) if rows == 4321][2:] != []
+
+
+def test_a_new_ceiling_below_the_usual_size_is_held_and_never_becomes_the_norm():
+    sizes = [min(rows, 2940) if day >= 40 else rows for day, rows in enumerate(noisy(70))]
+
+    assert held_days(sizes) == [day for day, rows in enumerate(sizes) if rows == 2940][2:] != []
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -284,6 +336,28 @@ def test_a_gross_change_of_values_fails_the_values_check_for_as_long_as_it_lasts
         assert feed.holds(later, changed(sales(later), **change(sales(later)))), (later - period, words)
         (problem,) = (problem for problem in feed.review.problems if problem.check == "values")
         assert words in problem.message
+
+
+def test_a_column_that_is_a_little_empty_on_some_days_is_held_when_half_is_gone():
+    def day(period, empty=None):
+        table, chance = sales(period), np.random.default_rng(period)
+        is_kept = chance.random(len(table)) > (empty or min(chance.exponential(0.04), 0.15))
+        wide = {f"extra_{at}": table["units"] for at in range(14)}
+        return changed(table, amount=pc.if_else(is_kept, table["amount"], None), **wide)
+
+    feed, period = after_weeks(day)
+
+    assert feed.holds(period, day(period, 0.5)) and "amount is empty" in feed.said
+
+
+def test_a_new_unit_on_a_monday_is_not_measured_against_a_quiet_sunday():
+    def day(period, unit=1):
+        table = sales(period)
+        return changed(table, amount=pc.multiply(table["amount"], unit * (0.3 if (period - MONDAY) % 7 == 6 else 1)))
+
+    feed, period = after_weeks(day)
+
+    assert feed.holds(period, day(period, 100)) and re.search(r"about (9\d|1[01]0) times", feed.said)
 
 
 def test_columns_of_the_calendar_change_no_unit():

@@ -16,7 +16,7 @@ def test_the_tutorial_runs_as_it_is_written_and_prints_what_it_shows(tmp_path):
 
 
 def test_the_reference_names_every_command():
-    listed = {"backtest", *re.findall(r"`(\w+)", (ROOT / "docs/cli.md").read_text())}
+    listed = set(re.findall(r"`(\w+)", (ROOT / "docs/cli.md").read_text()))
 
     assert COMMANDS.keys() - listed == set()
 

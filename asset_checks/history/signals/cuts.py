@@ -39,6 +39,8 @@ class Limit(Signal):
         is_varied = len(past) >= _LEAST_STREAK and 2 * len(hits) < len(past) and exact > _RARE
         if is_ceiling and is_varied and (is_limit or is_new):
             return exact * min(len(hits) + is_limit, 3)
+        if is_varied and len(capped := _at_a_lower_ceiling(now, past)) > 1:
+            return exact * min(len(capped), 3)
         is_short = forecast.rows - now.rows > max(forecast.spread / 2, now.rows / 200)
         return exact if is_limit and is_short and len(hits) < 2 else None
 
@@ -50,6 +52,11 @@ class Limit(Signal):
             return Finding(
                 f"{start}, like {counted(hits, 'earlier partition')}, and none has had more. "
                 "The export is probably capped."
+            )
+        if len(capped := _at_a_lower_ceiling(now, past)) > 1:
+            return Finding(
+                f"{start}, like {counted(len(capped), 'other partition')} since {capped[0].key}, and none has had "
+                "more since. The export is probably capped."
             )
         return Finding(
             f"{start}, a usual limit of exports, where {forecast.rows:,.0f} were expected. "
@@ -81,6 +88,15 @@ class LastRow(Signal):
             f"{_shown(now, past[-1], column)}. {probably_missing(missing)}",
             missing,
         )
+
+
+def _at_a_lower_ceiling(now: Observation, past: Past) -> Past:
+    """Return the recent partitions of this size, held ones too, since the last that was larger."""
+    first = past[-_LEAST_STREAK:][0].period
+    latest = sorted((one for one in (*past, *now.held_before) if one.period >= first), key=lambda one: one.period)
+    larger = max((one.period for one in latest if one.rows > now.rows), default=first - 1)
+    has_been_larger = any(one.rows > now.rows for one in past)
+    return [one for one in latest if one.period > larger and one.rows == now.rows] if has_been_larger else []
 
 
 def _longest_habit(now: Observation, past: Past) -> tuple[str, int]:

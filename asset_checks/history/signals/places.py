@@ -13,8 +13,8 @@ def place(now: Observation, scale: str, value: float) -> str:
     if scale == Scale.CLOCK:
         return f"{value // 3600:02}:{value // 60 % 60:02}"
     if scale == Scale.TEXT:
-        letters = (ALPHABET[value // len(ALPHABET) ** at % len(ALPHABET)] for at in reversed(range(LETTERS)))
-        return quoted("".join(letters).strip(" ~"))
+        letters = "".join(ALPHABET[value // len(ALPHABET) ** at % len(ALPHABET)] for at in reversed(range(LETTERS)))
+        return quoted(letters.strip(" ~") + ("" if letters.endswith(" ") else "…"))
     if scale not in (Scale.TIME, Scale.DATE):
         return f"{value / 1000:,g}" if scale == Scale.FRACTION else str(value)
     start, zone = now.calendar.start(now.period), now.calendar.zone

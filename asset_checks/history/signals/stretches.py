@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Collection
 from itertools import pairwise
-from statistics import median_low
+from statistics import median_high, median_low
 from typing import NamedTuple
 
 from asset_checks.history.observation import Observation, Past, alike, taught
@@ -38,7 +38,8 @@ class _Stretches(Signal):
     def stretch(self, now: Observation, past: Past, column: str) -> Stretch | None: ...
 
     @abstractmethod
-    def words(self, now: Observation, past: Past, column: str, stretch: Stretch) -> str: ...
+    def words(self, now: Observation, past: Past, column: str, stretch: Stretch) -> str | None:
+        """Return None for an end that most earlier partitions of its weekday do not pass either."""
 
     def size(self, now: Observation, past: Past, subject: str) -> float | None:
         missing = self._missing(now, past, subject)
@@ -47,9 +48,9 @@ class _Stretches(Signal):
     def finding(self, now: Observation, past: Past, subject: str) -> Finding | None:
         stretch, missing = self.stretch(now, past, subject), self._missing(now, past, subject)
         assert stretch and missing
-        if _has_moved(now, past, subject, stretch, missing):
-            return None
         words, is_inside = self.words(now, past, subject, stretch), math.isfinite(stretch.high - stretch.low)
+        if not words or _has_moved(now, past, subject, stretch, missing):
+            return None
         least = max(min(_UNIT_SHARE * now.rows, _MANY_ROWS), ONE_READING if is_inside else 0)
         return Finding(f"{words} {probably_missing(missing)}", missing, may_hold=missing >= least)
 
@@ -81,10 +82,12 @@ class Start(_Stretches):
     def stretch(self, now: Observation, past: Past, column: str) -> Stretch:
         return Stretch(-math.inf, now.sketch.axes[column].knots[0])
 
-    def words(self, now: Observation, past: Past, column: str, stretch: Stretch) -> str:
+    def words(self, now: Observation, past: Past, column: str, stretch: Stretch) -> str | None:
         scale, usual = now.sketch.axes[column].scale, median_low(axis.knots[0] for axis, _ in _usual(now, past, column))
+        if usual >= stretch.high:
+            return None
         return (
-            f"No rows have {column} before {place(now, scale, stretch.high)}, "
+            f"No rows before {place(now, scale, stretch.high)} in the column {column}, "
             f"where recent partitions start at {place(now, scale, usual)}."
         )
 
@@ -98,11 +101,13 @@ class End(_Stretches):
             return None
         return Stretch(now.sketch.axes[column].knots[-1], math.inf)
 
-    def words(self, now: Observation, past: Past, column: str, stretch: Stretch) -> str:
-        usual = median_low(axis.knots[-1] - longer for axis, longer in _usual(now, past, column))
+    def words(self, now: Observation, past: Past, column: str, stretch: Stretch) -> str | None:
+        usual = median_high(axis.knots[-1] - longer for axis, longer in _usual(now, past, column))
         scale = now.sketch.axes[column].scale
+        if usual <= stretch.low:
+            return None
         return (
-            f"No rows have {column} after {place(now, scale, stretch.low)}, "
+            f"No rows after {place(now, scale, stretch.low)} in the column {column}, "
             f"where recent partitions run to {place(now, scale, usual)}."
         )
 
@@ -120,7 +125,8 @@ class Hole(_Stretches):
             return None
         stretches = [Stretch(knots[at], knots[at + 1], before[at + 1] - before[at] - on[at]) for at in gaps]
         if axis.scale == Scale.TEXT:  # a knot may fall just beside the hole
-            stretches = [Stretch(a.low, b.high, a.rows + b.rows) for a, b in pairwise(stretches)] or stretches
+            pairs = zip(pairwise(stretches), on[1:], strict=False)
+            stretches = [Stretch(a.low, b.high, a.rows + between + b.rows) for (a, b), between in pairs] or stretches
         return max(
             stretches,
             key=lambda one: (
@@ -131,7 +137,7 @@ class Hole(_Stretches):
     def words(self, now: Observation, past: Past, column: str, stretch: Stretch) -> str:
         low, high = (place(now, now.sketch.axes[column].scale, value) for value in stretch[:2])
         some = "Few" if stretch.rows else "No"
-        return f"{some} rows have {column} between {low} and {high}, unlike in recent partitions."
+        return f"{some} rows between {low} and {high} in the column {column}, unlike in recent partitions."
 
 
 def _axes(now: Observation, others: Past, column: str) -> list[tuple[Axis, int]]:
@@ -164,9 +170,11 @@ def _has_moved(now: Observation, past: Past, column: str, stretch: Stretch, miss
     """Say whether the rows are elsewhere on the axis, as after a change of clocks or of opening hours."""
     axis, earlier = now.sketch.axes[column], [other for other, _ in _usual(now, past, column)]
     first, last = min(other.knots[0] for other in earlier), max(other.knots[-1] for other in earlier)
-    if stretch.high == math.inf and first - axis.knots[0] > (last - stretch.low) / 2:
-        return True
-    if stretch.low == -math.inf and axis.knots[-1] - last > (stretch.high - first) / 2:
+    # Some of the earlier ones may have moved already, so each is compared by itself.
+    moves = [(axis.knots[0] - other.knots[0], axis.knots[-1] - other.knots[-1]) for other in earlier]
+    sooner = [start < end / 2 for start, end in moves if end < 0 and stretch.high == math.inf]
+    later = [end > start / 2 for start, end in moves if start > 0 and stretch.low == -math.inf]
+    if (sooner or later) and all(sooner + later):
         return True
     newest = earlier[-1]
     empty = [(newest.knots[at], newest.knots[at + 1]) for at in newest.gaps if newest.scale != Scale.TEXT]

@@ -45,7 +45,7 @@ class _Change(Signal):
         if last is None:
             return None
         if (size := self.change(look, last, now.rows)) <= self.floor:
-            return size
+            return size**2 / self.floor  # everyday wobbles say little of how often a gross change comes
         usual = sorted(self.change(look, then, now.rows) for then in _looks(now.once(recent, past), subject))
         same = [
             self.change(look, then, now.rows)
@@ -65,7 +65,10 @@ class _Change(Signal):
         return size
 
     def finding(self, now: Observation, past: Past, subject: str) -> Finding | None:
-        return Finding(self.words(subject, now.sketch.looks[subject], past[-1].sketch.looks[subject]))
+        """It is set against the last partition or the last of its weekday, whichever is more like it."""
+        look, earlier = now.sketch.looks[subject], _looks([past[-1], *now.once(alike, past)[-1:]], subject)
+        changed = {then: size for then in earlier if (size := self.change(look, then, now.rows)) > self.floor}
+        return Finding(self.words(subject, look, min(changed, key=changed.__getitem__)))
 
 
 class _Fewer(_Change):
@@ -158,7 +161,7 @@ class Unit(_Change):
 
 
 class Sign(_Change):
-    name = "sign"
+    name, share = "sign", 0.02
 
     def change(self, now: Look, then: Look, rows: int) -> float:
         if min(now.nonzero, then.nonzero) * rows < 10 * PER_MILLE or now.negative == then.negative:
@@ -172,7 +175,7 @@ class Sign(_Change):
 
 
 class Swapped(Signal):
-    name, check, share, floor, on_holidays = "swapped", VALUES, 0.04, 1, True
+    name, check, share, floor, on_holidays = "swapped", VALUES, 0.02, 1, True
 
     def is_wanted(self, settings: HistoryChecks) -> bool:
         return settings.values

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 import numpy as np
+import pyarrow.compute as pc
 
 from asset_checks.history.sketch import Roster, bits_of, number_of
 from asset_checks.history.sketching.columns import Column, Sort, as_list
@@ -35,7 +36,7 @@ class RosterCount:
         self._values, self._rows = merged(values, rows) if values is not column.values else (values, rows)
         self.is_open = len(self._rows) <= _MOST_VALUES
 
-    def roster(self, columns: int) -> Roster | None:
+    def roster(self, columns: int, sample: Column) -> Roster | None:
         """The more columns have a roster, the fewer values each names."""
         if not (self.is_open and len(self._rows)):
             return None
@@ -44,11 +45,11 @@ class RosterCount:
         named, others = ranked[:most], self._values[ranked[most:]]
         rows = dict(zip(map(str, self._values[named].tolist()), self._rows[named].tolist(), strict=True))
         if not len(others):
-            return Roster(rows, "")
+            return Roster(rows, "", _is_grouped(sample))
         numbers = np.array(list(map(number_of, others))) if others.dtype == object else others & 0xFFFFFFFF
         bits = np.zeros(min(_BITS_FOR_A_VALUE * (len(others) + 2), _MOST_BITS), bool)
         bits[np.concatenate(bits_of(numbers.astype(np.uint64), len(bits)))] = True
-        return Roster(rows, np.packbits(bits).tobytes().hex())
+        return Roster(rows, np.packbits(bits).tobytes().hex(), _is_grouped(sample))
 
 
 def roster_columns(columns: Sequence[Column], declared: Collection[str], is_whole: bool) -> list[str]:
@@ -58,6 +59,17 @@ def roster_columns(columns: Sequence[Column], declared: Collection[str], is_whol
     surplus = sorted(long, key=lambda column: -column.most_rows)[_MOST_LONG_LISTS_OF_NUMBERS:]
     fit.sort(key=lambda column: (column.name not in declared, column.sort is not Sort.TEXT))
     return [column.name for column in fit if column not in surplus][:_MOST_COLUMNS]
+
+
+def _is_grouped(column: Column) -> bool:
+    if column.distinct < 2 or column.most_rows < _LEAST_ROWS:
+        return False
+    if column.sort is Sort.TEXT:
+        changes = pc.not_equal(column.array[1:], column.array[:-1]).true_count
+    else:
+        changes = np.count_nonzero(column.numbers[1:] != column.numbers[:-1])
+    # A value on nearly every row has few changes in any order.
+    return bool(changes < 2 * column.distinct and 4 * changes < column.filled - column.most_rows)
 
 
 def _may_be_roster(column: Column) -> bool:

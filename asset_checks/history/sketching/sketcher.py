@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pyarrow as pa
 
-from asset_checks.history.sketch import Sketch
+from asset_checks.history.sketch import Scale, Sketch
 from asset_checks.history.sketching.columns import Column
 from asset_checks.history.sketching.looks import look_of
 from asset_checks.history.sketching.marks import Marks
@@ -62,7 +62,8 @@ class Sketcher:
         axes = {ruler.column: axis for ruler, own in marks if ruler.scale and (axis := own.axis(ruler.scale))}
         series = {ruler.column: found for ruler, own in marks if not ruler.scale and (found := own.series())}
         counters = {name for name, found in series.items() if 2 * found.distinct > found.length}
-        rosters = {name: roster for name, own in self._rosters.items() if (roster := own.roster(len(self._rosters)))}
+        counts = self._rosters
+        rosters = {name: roster for name, own in counts.items() if (roster := own.roster(len(counts), columns[name]))}
         looks = {name: look_of(column, name in counters) for name, column in columns.items() if name in delivered}
         return Sketch(looks, axes, series, rosters, self._last_row())
 
@@ -80,7 +81,7 @@ class Sketcher:
 
     def _last_row(self) -> dict[str, str | int | None]:
         row: dict[str, str | int | None] = {}
-        for name in self._rosters:
+        for name in (*self._rosters, *(ruler.column for ruler in self._marks if ruler.scale is Scale.TEXT)):
             value = self._last[name][-1].as_py()
             row[name] = None if value is None else str(value)[:LONGEST_NAME]
         for ruler in self._marks:

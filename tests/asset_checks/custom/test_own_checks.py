@@ -20,7 +20,7 @@ def test_an_order_is_held_for_an_unknown_customer_until_that_customer_arrives(pr
     assert "Its check is_known reads that." in project.call("run").out
     project.write("customers.csv", "id\na\n")
     assert project.build()["orders"] == {"held": 1}
-    assert "id 'b' is not among customers.id (2 rows with 1 such value)" in project.reasons("orders", DAY)
+    assert "id 'b' is not among customers.id (2 rows)" in project.reasons("orders", DAY)
     file.unlink()
 
     project.write("customers.csv", "id\na\nb\n")
@@ -103,6 +103,7 @@ def test_a_new_check_looks_at_stored_rows_and_its_removal_ends_the_hold(project)
     [
         ({"column": "di", "references": "customers.id"}, "orders has no column `di`"),
         ({"column": "id", "references": "costumers.id"}, "Did you mean `customers`?"),
+        ({"total": "id", "equals": "customers.rows"}, "orders.id is not a number"),
         ({"sql": "FROM orders WHERE amount > 1"}, "amount"),
         ({"sql": "FROM orders, customers"}, "Add it to `inputs`"),
         ({"sql": "FROM orders", "tolerance": 1}, "`tolerance` does not go with `sql`"),
@@ -116,7 +117,19 @@ def test_a_mistake_in_a_check_is_found_beforehand_and_never_lets_a_partition_pas
     called = project.call("check")
 
     assert (called.status, fix in called.out) == (2, True), called.out
-    assert project.call("run").status != 0
+    ran = project.call("run")
+    assert (ran.status != 0, "Values list" in ran.out or "sum(VARCHAR)" in ran.out) == (True, False)
+
+
+def test_unequal_totals_of_floats_are_shown_without_their_noise(project):
+    feed = daily_feed(columns={"id": "text", "n": "float"}, checks={"paid": {"total": "n", "equals": "customers.rows"}})
+    project.declare(feeds={"orders": feed, "customers": CUSTOMERS})
+    project.write("customers.csv", "id\na\n")
+    project.deliver(DAY, "id,n\na,10.1\nb,20.2\n")
+
+    project.build()
+
+    assert project.reasons("orders", DAY).endswith("the total of n is 30.3, and that of customers.rows is 1.")
 
 
 def test_an_asset_may_be_named_like_another_and_one_of_its_checks(project):
