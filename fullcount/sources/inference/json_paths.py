@@ -19,8 +19,8 @@ _USUAL_KEYS = ("data", "rows", "records", "results", "items", "entries", "featur
 _MEASURED_ROWS = 50
 
 
-def json_paths(documents: Sequence[Any], feed: str, reading: Reading) -> dict[str, str]:
-    """`documents` are those of the newest few files."""
+def json_paths(documents: Sequence[Any], feed: str, reading: Reading, are_whole: bool) -> dict[str, str]:
+    """`documents` are those of the newest few files. `are_whole` says that each file is all of its partition."""
     tables = [dict(tables_in(document)) for document in documents]
     path = reading.rows_at or _path_of_rows(documents, tables, feed)
     if not path:
@@ -34,9 +34,9 @@ def json_paths(documents: Sequence[Any], feed: str, reading: Reading) -> dict[st
     ]
     agreeing = Counter(key for key, count, rows in stated if count == rows)
     counts = [key for key, files in agreeing.items() if 2 * files >= len(documents)]
-    # One document that states more than it has is a page of several. If all do, that is the feed's way.
-    if len(documents) == 1:
-        sums = _sums_of(tables[0].get(path, []))
+    # A document that states more than it has is a page of several, and no other file has the rest.
+    if are_whole and not reading.paged:
+        sums = set[float]().union(*(_sums_of(found.get(path, [])) for found in tables))
         counts += [key for key, count, rows in stated if count > rows and _is_total(key) and count not in sums]
     return {"rows_at": path} | ({"count_at": max(counts, key=_is_total)} if counts else {})
 

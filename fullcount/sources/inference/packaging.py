@@ -24,8 +24,8 @@ Found = TypeVar("Found")
 _TRIES, _DOCUMENTS, _MOST_SLASHED = 3, 7, 20
 
 
-def reading_of(files: Sequence[Path], feed: str, given: Reading) -> Reading:
-    """`given` has the settings that the user has stated."""
+def reading_of(files: Sequence[Path], feed: str, given: Reading, are_whole: bool = False) -> Reading:
+    """`given` has the settings that the user has stated. `are_whole` says that no partition has several files."""
 
     def but(**found: Any) -> Reading:
         return reading.but(**{key: value for key, value in found.items() if key not in given.model_fields_set})
@@ -36,7 +36,7 @@ def reading_of(files: Sequence[Path], feed: str, given: Reading) -> Reading:
     if "encoding" not in given.model_fields_set:
         reading = but(encoding=encoding_of(files, reading))
     if documents := [*_of_each(files[-_DOCUMENTS:], lambda file: json_document(file, reading))]:
-        return but(**json_paths(documents, feed, reading))
+        return but(**json_paths(documents, feed, reading, are_whole))
     dialects = [unusual_dialect(lines, reading) for lines in _of_each(newest, lambda file: first_lines(file, reading))]
     reading = but(**next((one for one in dialects if one and 2 * dialects.count(one) > len(dialects)), {}))
     slashed = _of_each(files, lambda file: b"\\" in (text_sample(file, reading=reading) or b"") and file)

@@ -59,12 +59,15 @@ def project_text(proposal: Proposal, project: str, feed: str, location: str, now
     has_clock = any(choice.column.type is ColumnType.TIMESTAMP for choice in proposal.columns.values())
     if has_clock or (delivery.calendar and delivery.calendar.cadence is Cadence.HOUR):
         lines.append(_line("timezone: UTC", "of times with no offset; if they are local, write it like Europe/Paris"))
+    comments = _COMMENTS | {key: _COMMENTS.get(key, "") for key in proposal.settings}
+    if isinstance(total := proposal.settings.get("total_row"), dict) and total.get("sums") == []:
+        comments["total_row"] = "not loaded, and not checked: no column adds up to it, so see whether rows are missing"
     body = [
         _line(f"files: {_scalar(location + proposal.files)}", "; ".join(proposal.layouts)),
         *_schedule(delivery, now),
         *(
             _line(f"{setting}: {_value(proposal.settings[setting])}", comment)
-            for setting, comment in (_COMMENTS | {key: _COMMENTS.get(key, "") for key in proposal.settings}).items()
+            for setting, comment in comments.items()
             if setting in proposal.settings
         ),
         "columns:",

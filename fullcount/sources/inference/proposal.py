@@ -90,7 +90,8 @@ def propose(folder: Path, name: str, now: datetime, files: str | None, given: Re
     files = files or Search(folder, paths, name, given, now).pattern()
     delivery = delivery_of(files, paths)
     start = Proposal(files, delivery, sorted(set(paths) - set(delivery.paths)), given)
-    reading, precedent = reading_of([folder / path for path in delivery.paths], name, given), Precedent(name)
+    are_whole = len(delivery.paths) == len(delivery.partitions)
+    reading, precedent = reading_of([folder / path for path in delivery.paths], name, given, are_whole), Precedent(name)
     for path in delivery.paths[-2:-1]:
         with suppress(BadInput, OSError):
             precedent.rows = set(map(tuple, sample_of(folder / path, reading).table.rows[:_RECURRING_ROWS]))

@@ -19,7 +19,7 @@ from fullcount.sources.readers.rows import Blocks, Cells, Mask, Rejected, Tally,
 from fullcount.sources.readers.sieve import Sieve
 from fullcount.sources.readers.splitting import Records, split
 from fullcount.sources.readers.stray_quotes import escape_hint, misquoted, require_no_swallowed_rows, require_one_line
-from fullcount.wording import counted
+from fullcount.wording import counted, quoted
 
 
 def read_delimited(blocks: Blocks, name: str, feed: Feed, tally: Tally, as_text: bool) -> Iterator[Cells]:
@@ -62,9 +62,8 @@ class _Table:
             ragged = np.flatnonzero(widths.is_ragged)
             require_one_line(records, ragged, self._name)
             for record, count in zip(ragged.tolist(), widths.counts[ragged].tolist(), strict=True):
-                causes[record] = (
-                    f"has {counted(count, 'field')}, not {self._header.width}{escape_hint(records, record)}"
-                )
+                hint = escape_hint(records, record) or ("" if record else self._hint_for_first(widths, is_data))
+                causes[record] = f"has {counted(count, 'field')}, not {self._header.width}{hint}"
             is_data &= ~widths.is_ragged
             raw = self._parse(data := widths.evened(is_data), self._header.width)
         if raw is None or raw.num_rows != np.count_nonzero(is_data):
@@ -95,6 +94,17 @@ class _Table:
             presumes_point=self._parser.presumes_point,
             read_with_point=self._parser.read_with_point(raw, data),
         )
+
+    def _hint_for_first(self, widths: Widths, is_data: Mask) -> str:
+        """Name the settings for a record that heads a file, and for rows that have names, as R writes them."""
+        if self._tally.records > len(is_data) + len(self._header.titles) or self._feed.bad_rows:
+            return ""
+        if self._feed.header_line == 0:
+            return "; if it is not data, list its first field under `skip_rows`"
+        if len(is_data) > 1 and (widths.counts[is_data] == self._header.width + 1).all():
+            label = quoted(self._header.labels[0])
+            return f"; if the first column has no label, set `header_line: 0` and `skip_rows: [{label}]`"
+        return ""
 
     def _doubt_open_end(self, widths: Widths, is_data: Mask) -> None:
         """A short last row with no line end cannot be told from a cut, unless an earlier row is just as short."""

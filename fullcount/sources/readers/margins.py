@@ -61,7 +61,7 @@ class Margins:
         self._total_labels = {bare_label(label) for label in labels if label not in patterns}
         self._total_words = re.compile("|".join(map(_wildcard, patterns)), re.IGNORECASE) if patterns else None
         for label in self._listed | self._total_labels:
-            self.beginnings.append(r"\PL*" + r"[\s_-]*".join(map(re.escape, label)) if label else r"[-+($€£]*\d")
+            self.beginnings.append("".join(rf"\PL*{re.escape(sign)}" for sign in label) if label else r"[-+($€£]*\d")
         self.beginnings += [f"(?s:.*){re.escape(max(pattern.split(), key=len))}" for pattern in patterns]
         self.beginnings += [""] if feed.total_row and feed.total_row.without else []
         if feed.trailer:

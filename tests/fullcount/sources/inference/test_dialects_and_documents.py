@@ -173,6 +173,12 @@ def test_a_first_page_alone_is_not_published(drop):
     assert "`paged: true`" in drop.loaded({"t.json": json.dumps({"orders": ORDERS, "has_more": True})})
 
 
+def test_days_that_all_state_more_rows_than_they_have_are_not_published(drop):
+    files = daily(lambda day: json.dumps({"total": 50 + day, "orders": ORDERS}), 2, "json")
+
+    assert "has 2 rows, and its `total` states 52" in drop.loaded(files)
+
+
 def test_a_short_list_of_the_same_rows_is_not_left_out_unasked(drop):
     files = {"t.json": json.dumps({"north": ORDERS * 3, "south": ORDERS[:1]})}
 

@@ -160,6 +160,12 @@ def test_a_total_may_have_a_rate_several_spellings_and_days_off(drop):
     assert drop.feed.total_row.sums == ("n",)
 
 
+def test_a_total_that_never_adds_up_is_not_said_to_be_checked(drop):
+    drop.loaded(daily(lambda day: f"area,n,m\n{BODY}Isles,{day},1\nTotal,99,99\n", 3))
+
+    assert "not checked: no column adds up" in (drop.project.root / "fullcount.yaml").read_text()
+
+
 def test_a_total_that_contradicts_every_column_holds_its_file(drop):
     assert "the rows add up to 75" in drop.loaded("area,n,m\n" + BODY + "Total,99,99\n")
 

@@ -47,6 +47,14 @@ def test_rows_that_only_resemble_a_summary_or_a_heading_are_loaded(read, body):
     assert len(read("id,n\n" + body).clean) == len(body.split())
 
 
+def test_a_total_is_known_by_words_in_several_cells(read):
+    content = "code,year,id,n\nE92,2025,England,508\n" + "".join(f"E0,2025,{row}\n" for row in TOWNS.split())
+
+    with pytest.raises(Ambiguous, match="'E92 England'"):
+        read(content)
+    assert read(content, total_row="E92 England").skipped == {"total": 1}
+
+
 def test_statistics_below_the_table_are_held_together(read):
     content = f"id,n\n{TOWNS}Min,18\nMax,230\nAverage,85\n"
 
@@ -106,6 +114,17 @@ def test_a_line_that_says_that_there_are_no_rows_is_no_row(read):
 def test_a_record_that_heads_a_file_with_no_labels_is_held(read):
     with pytest.raises(Ambiguous, match=r"'HDR'.*`skip_rows`"):
         read(f"HDR,20250305\n{TOWNS}", header_line=0)
+
+
+@pytest.mark.parametrize(
+    ("first", "advice"), [("id\n", "`header_line: 0` and `skip_rows: ['id']`"), ("H,sales,20250305\n", "`skip_rows`")]
+)
+def test_a_first_line_of_another_width_than_all_the_rows_gets_advice(read, first, advice):
+    content, lead = first + TOWNS, first.strip().split(",")[0]
+    found = read(content, {"id": "text"}) if lead == "id" else read(content, header_line=0)
+
+    assert advice in found.rejected[0][1]
+    assert len(read(content, header_line=0, skip_rows=lead).clean) == 6
 
 
 def test_a_row_of_figures_is_not_dropped_for_beginning_as_the_footnotes_do(read):
