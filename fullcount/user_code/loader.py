@@ -14,6 +14,7 @@ from fullcount.digests import digest_of_text
 from fullcount.errors import FullcountError, suggestion
 
 OUR_PACKAGES = ("fullcount", "fullcount_cli", "orchestration_assets", "asset_checks", "sensors")
+_LONGEST_TRACEBACK = 6000
 
 
 class _SourceOnly(SourceFileLoader):
@@ -41,8 +42,8 @@ def make_importable(root: Path) -> None:
 def forget_modules(root: Path) -> None:
     """Have the project's modules run again when they are next imported."""
     for name, module in list(sys.modules.items()):
-        path = Path(getattr(module, "__dict__", {}).get("__file__") or "")
-        if path.is_relative_to(root) and "site-packages" not in path.parts and name.split(".")[0] not in OUR_PACKAGES:
+        file = getattr(module, "__dict__", {}).get("__file__") or ""
+        if _is_users(file, root) and name.split(".")[0] not in OUR_PACKAGES:
             del sys.modules[name]
 
 
@@ -67,10 +68,25 @@ def describe_error(error: BaseException, root: Path) -> str:
             if package in text and (root / f"{package}.py").exists():
                 text += f". {package}.py has the name of one of fullcount's own packages: rename the file"
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
-        path = Path(frame.filename)
-        if path.is_relative_to(root) and "site-packages" not in path.parts:
-            return f"{path.relative_to(root)} line {frame.lineno}: {text}"
+        if _is_users(frame.filename, root):
+            return f"{Path(frame.filename).relative_to(root)} line {frame.lineno}: {text}"
     return text
+
+
+def traceback_of(error: BaseException, root: Path) -> str:
+    """Return the traceback from where the user's code begins. An error in our own words has none."""
+    place = error.__traceback__
+    while place and not _is_users(place.tb_frame.f_code.co_filename, root):
+        place = place.tb_next
+    if not place and isinstance(error, FullcountError):
+        cause = traceback_of(error.__context__, root) if error.__context__ else ""
+        return cause if str(root) in cause else ""
+    lines = traceback.format_exception(type(error), error, place or error.__traceback__)
+    return "".join(lines).rstrip()[-_LONGEST_TRACEBACK:]
+
+
+def _is_users(file: str, root: Path) -> bool:
+    return Path(file).is_relative_to(root) and "site-packages" not in Path(file).parts
 
 
 def _module(root: Path, file: str) -> ModuleType:

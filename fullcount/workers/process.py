@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 
 from fullcount.errors import TransientError
 from fullcount.secrecy import without_secrets
-from fullcount.user_code.loader import describe_error
+from fullcount.user_code.loader import describe_error, traceback_of
+from fullcount.workers.output import capture_output, take_output
 
 _PASSING_ERRNOS = {errno.EAGAIN, errno.EBUSY, errno.EIO, errno.ESTALE, errno.ENETDOWN, errno.ENETUNREACH}
 
@@ -30,6 +31,8 @@ class Try(NamedTuple):
     value: Any = None
     error: str | None = None
     is_transient: bool = False
+    traceback: str = ""
+    output: str = ""  # the last lines that it printed before its error
 
 
 def main(preload: str, *descriptors: str) -> None:
@@ -44,6 +47,7 @@ def main(preload: str, *descriptors: str) -> None:
         os.setsid()
     for descriptor in set(descriptors) - {own}:
         os.close(int(descriptor))
+    capture_output()
     threading.Thread(target=_die_with_the_run, daemon=True).start()
     connection = Connection(int(own))
     try:
@@ -64,14 +68,14 @@ def _die_with_the_run() -> None:
 def _measure(call: Callable[[], Any], root: Path) -> Try:
     _reset_peak_memory()
     started_at, start = time.time(), time.perf_counter()
-    value, message, is_transient = None, None, False
     try:
         os.chdir(root)
         value = call()
     except (Exception, SystemExit) as error:
-        message, is_transient = without_secrets(describe_error(error, root)), _is_transient(error)
-    sys.stdout.flush()
-    return Try(started_at, time.perf_counter() - start, _peak_memory(), value, message, is_transient)
+        message, *texts = map(without_secrets, (describe_error(error, root), traceback_of(error, root), take_output()))
+        return Try(started_at, time.perf_counter() - start, _peak_memory(), None, message, _is_transient(error), *texts)
+    take_output()
+    return Try(started_at, time.perf_counter() - start, _peak_memory(), value)
 
 
 def _is_transient(error: BaseException | None) -> bool:
