@@ -1,5 +1,6 @@
-"""The checks as Dagster shows them: their specs, and one result for each partition."""
+"""The checks as Dagster shows them: one result for each partition."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -8,17 +9,9 @@ import dagster as dg
 from asset_checks.outcomes import Outcome
 from fullcount.ledger.backtests import Backtested
 from fullcount.records import Attempt
+from fullcount.wording import counted, listed
 
 _FAILING_ROW = dg.TableSchema([dg.TableColumn(column) for column in ("place", "column", "value", "cause")])
-
-
-def check_specs(
-    asset: str, checks: dict[str, str], partitions: dg.PartitionsDefinition[Any] | None
-) -> list[dg.AssetCheckSpec]:
-    return [
-        dg.AssetCheckSpec(name, asset=asset, description=description, blocking=True, partitions_def=partitions)
-        for name, description in checks.items()
-    ]
 
 
 def evaluation(
@@ -36,9 +29,30 @@ def evaluation(
         metadata=metadata,
         target_materialization_data=target,
         description=as_markdown(f"{'' if was_checked else 'Reused, not checked again. '}{outcome.description}"),
-        blocking=True,
+        blocking=not outcome.is_warning,
         partition=attempt.partition or None,
     )
+
+
+def summaries(results: list[dg.AssetCheckEvaluation], target: Any) -> Iterator[dg.AssetCheckEvaluation]:
+    """Yield one result for each check, for all its partitions together."""
+    for name in dict.fromkeys(result.check_name for result in results):
+        own = [result for result in results if result.check_name == name]
+        failed = [result for result in own if not result.passed]
+        worst = max(failed or own, key=lambda result: bool(result.blocking))
+        keys = listed([result.partition or "" for result in failed])
+        yield dg.AssetCheckEvaluation(
+            asset_key=worst.asset_key,
+            check_name=name,
+            passed=not failed,
+            severity=worst.severity,
+            metadata={"partitions": len(own), "failed": len(failed)},
+            target_materialization_data=target,
+            description=f"Fails on {keys}. {worst.description}"
+            if failed
+            else f"Passes on {counted(len(own), 'partition')}.",
+            blocking=worst.blocking,
+        )
 
 
 def backtest_observation(asset: str, outcome: Backtested) -> dg.AssetObservation:
@@ -47,6 +61,11 @@ def backtest_observation(asset: str, outcome: Backtested) -> dg.AssetObservation
         description=f"The smallest loss that is held in half of the partitions, by a backtest up to {outcome.until}.",
         metadata={"smallest_loss_held": outcome.summary},
     )
+
+
+def with_ways_out(text: str, ways: dict[str, str]) -> str:
+    """The ways out are Markdown already."""
+    return "\n".join([as_markdown(text), *(f"- {way}" for way in ways.values())])
 
 
 def as_markdown(text: str) -> str:

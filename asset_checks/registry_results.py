@@ -1,11 +1,15 @@
 """The registry's alias as an external asset: what was last seen of it, and three checks."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import dagster as dg
 
-from asset_checks.dagster_results import as_markdown
-from fullcount.project.release import release_of
+from asset_checks.dagster_results import as_markdown, with_ways_out
+from fullcount.monitoring.ui_links import form_link
+from fullcount.project.graph import Project
+from fullcount.project.release import PROMOTION, release_of
+from fullcount.records import Attempt, Problem, Status
 from fullcount.releases.findings import DRIFT, Finding, Found
 from fullcount.releases.managed import in_words
 from fullcount.releases.standing import AliasStanding, alias_standings, open_findings
@@ -40,6 +44,30 @@ def registry_events(site: Site, model: str) -> Iterator[dg.AssetObservation | dg
         tags={"dagster/data_version": seen.replace(" ", "-")},
     )
     yield from _evaluations(standing, found, is_known)
+    if drift := open_drift(site, release_of(model)):  # when it is over, a run checks the release again
+        text = with_ways_out(drift, drift_links(site.project, model))
+        yield dg.AssetCheckEvaluation(dg.AssetKey(release_of(model)), PROMOTION, passed=False, description=text)
+
+
+def open_drift(site: Site, asset: str) -> str:
+    """Say what someone else has changed in the registry, if the asset is a release."""
+    if asset not in map(release_of, site.project.releases):
+        return ""
+    return " ".join(one.message for one in open_findings(site) if one.asset == asset and one.kind in DRIFT)
+
+
+def with_drift(site: Site, attempt: Attempt) -> Attempt:
+    """A release that was right when it was published does not pass while the registry says otherwise."""
+    if attempt.status is not Status.PUBLISHED or not (drift := open_drift(site, attempt.asset)):
+        return attempt
+    return replace(attempt, status=Status.HELD, problems=(Problem(PROMOTION, drift),), note="")
+
+
+def drift_links(project: Project, model: str) -> dict[str, str]:
+    return {
+        verb: f"If {case}: [{verb}]({form_link(project, {'decision': verb, 'asset': model})})."
+        for verb, case in (("adopt", "their change is right"), ("restore", "their change is wrong"))
+    }
 
 
 def _evaluations(standing: AliasStanding, found: list[Finding], is_known: bool) -> Iterator[dg.AssetCheckEvaluation]:

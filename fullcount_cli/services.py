@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from fullcount.disk import locked
@@ -18,15 +19,24 @@ from fullcount.monitoring.watchdog.switch import Switch
 from fullcount.project.graph import Project
 from fullcount.site import open_site
 from fullcount_cli.output import complain
-from orchestration_assets.runtime.processes import daemon_arguments, prepare, ui_arguments
+from orchestration_assets.runtime.processes import (
+    code_server_arguments,
+    daemon_arguments,
+    prepare,
+    ui_arguments,
+    workspace_for,
+)
+from sensors.definitions import UI_VARIABLE
 
 _SECONDS_TO_STOP = 15
+_LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 class Service(NamedTuple):
     name: str
     arguments: list[str]  # for Python
     announcement: str = ""
+    ready: Path | None = None  # a file that the services after it must wait for
 
 
 def run_dev(project: Project, host: str, port: int, status_port: int | None) -> None:
@@ -34,13 +44,9 @@ def run_dev(project: Project, host: str, port: int, status_port: int | None) -> 
     settings, url = project.settings.watchdog, url_of(host, port)
     status_port = status_port or settings.port
     port_option = [f"--port={status_port}"] if status_port else []
-    services = [
-        Service("Dagster's UI", ui_arguments(host, port), url),
-        Service("Dagster's daemon", daemon_arguments()),
-        Service("The watchdog", ["-m", "fullcount_cli", "watchdog", *port_option]),
-    ]
     try:
-        with locked(project.state_folder / "dev.lock", wait=False):
+        # A socket's path must be short, which that of the project may not be.
+        with locked(project.state_folder / "dev.lock", wait=False), TemporaryDirectory() as temporary:
             # A mistake is clearer here than in the log of a service that it has stopped.
             listen(host, port).close()
             listen(settings.host, status_port or 0).close()
@@ -49,7 +55,15 @@ def run_dev(project: Project, host: str, port: int, status_port: int | None) -> 
             folder, environment = prepare(project)
             with open_site(project) as site:
                 expect_daemon(site, url)
-            _supervise(services, folder, environment)
+            workspace = workspace_for(address := Path(temporary, "code"))
+            services = [
+                Service("Dagster's code server", code_server_arguments(address), ready=address),
+                Service("Dagster's UI", ui_arguments(host, port, workspace), url),
+                Service("Dagster's daemon", daemon_arguments(workspace)),
+                Service("The watchdog", ["-m", "fullcount_cli", "watchdog", *port_option]),
+            ]
+            own_url = url_of(_LOOPBACK.get(host, host), port)
+            _supervise(services, folder, environment | {UI_VARIABLE: own_url})
     except BlockingIOError:
         raise UsageError("`fullcount dev` is already running on this project.") from None
 
@@ -65,6 +79,8 @@ def _supervise(services: list[Service], folder: Path, environment: dict[str, str
             )
             running[service.name] = process
             complain(f"{service.name} is starting as process {process.pid}. {service.announcement}".rstrip())
+            while service.ready and not service.ready.exists() and process.poll() is None:
+                time.sleep(0.1)
         _watch(dict(running))
     except KeyboardInterrupt:
         complain("Stopping.")

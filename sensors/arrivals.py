@@ -18,16 +18,18 @@ def arrivals_sensor(launcher: Launcher, due_assets: Callable[[Timeline], dict[st
     @dg.sensor(
         name=f"{launcher.prefix}_arrivals",
         description="Builds the partitions whose files have changed and stopped growing, and their downstream.",
-        job_name=launcher.job_name,
+        asset_selection=launcher.selection,
         minimum_interval_seconds=int(project.settings.arrivals.poll.total_seconds()),
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def arrivals(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
-        busy = launcher.busy_assets(context.instance)
         with open_site(project.root) as site:
+            busy = launcher.busy_assets(context.instance, site)
             due = due_assets(Timeline(site))
             if free := {name: new for name, new in due.items() if name not in busy}:
-                return _shares(site.project, launcher, free) or [launcher.request(list(free))]
+                return _shares(site.project, launcher, free) or [
+                    launcher.request(list(free), {}, context.repository_def)
+                ]
         return dg.SkipReason(f"A run is at work on {listed(list(due))}." if due else "Nothing new has arrived.")
 
     return arrivals

@@ -9,7 +9,7 @@ from fullcount.ledger import tables
 from fullcount.ledger.heartbeats import DAEMON, note_heartbeat
 from fullcount.ledger.runs import Ending, begin_run, end_run, runs_where
 from fullcount.site import Site, open_site
-from sensors.launcher import Launcher
+from sensors.launcher import Launcher, assets_of
 
 _Status = dg.DagsterRunStatus
 _BEATS_PER_GRACE = 6
@@ -53,12 +53,7 @@ def record_stillborn_runs(site: Site, instance: dg.DagsterInstance, job_name: st
     recent = dg.RunsFilter(
         statuses=[_Status.FAILURE], job_name=job_name, updated_after=datetime.now(UTC) - _FAILURES_SINCE
     )
-    ours = {dg.AssetKey(name) for name in site.project.assets}
-    failed = {
-        run.run_id
-        for run in instance.get_runs(recent, limit=100)
-        if run.asset_selection is None or ours & set(run.asset_selection)
-    }
+    failed = {run.run_id for run in instance.get_runs(recent, limit=100) if assets_of(run, site.project)}
     for run_id in failed - {run.id for run in runs_where(site.ledger, tables.runs.c.id.in_(failed))}:
         begin_run(site.ledger, run_id, "dagster")
         end_run(site.ledger, run_id, Ending.CRASHED, {})

@@ -1,11 +1,12 @@
 """The settings that every asset has."""
 
+import re
 from datetime import timedelta
 from typing import Annotated
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from fullcount.project.base import Duration, Name, Section, one_or_many
+from fullcount.project.base import Duration, Name, Section, Texts, one_or_many
 from fullcount.project.deadlines import FreshBy, WhenLate
 from fullcount.project.edges import Branch, Wait
 
@@ -19,6 +20,7 @@ class TaskSettings(Section):
     description: str = ""
     owner: str | None = None
     group: Name | None = None
+    deps: Texts = ()  # Dagster keys of the team's own assets that come first
     timeout: Duration = Field(default=timedelta(hours=1), gt=timedelta(0))
     retry: Retry = Field(default_factory=Retry)
     cache: bool = True
@@ -33,6 +35,14 @@ class TaskSettings(Section):
         if timeout > timedelta(days=24):  # the most that poll(2) takes
             raise ValueError("A task's timeout may be at most 24d.")
         return timeout
+
+    @field_validator("deps")
+    @classmethod
+    def _are_asset_keys(cls, deps: tuple[str, ...]) -> tuple[str, ...]:
+        for key in deps:
+            if not re.fullmatch(r"[^/]+(/[^/]+)*", key.strip()) or key != key.strip():
+                raise ValueError(f"`{key}` is not a Dagster asset key. Write it like download or staging/orders.")
+        return tuple(dict.fromkeys(deps))
 
     @property
     def is_reusable(self) -> bool:

@@ -21,7 +21,7 @@ _RENEWALS_PER_LEASE = 4
 def present(site: Site, run_id: str) -> Iterator[Path]:
     """Yield the run's scratch folder, which is on the same file system as the store."""
     folder, ended = _folder(site, run_id), threading.Event()
-    with locked(folder / "lock"):
+    with _alone_in(folder):
         if shared := site.project.settings.shared:
             pause = shared.lease.total_seconds() / _RENEWALS_PER_LEASE
             threading.Thread(target=_keep_renewing, args=(site, run_id, pause, ended), daemon=True).start()
@@ -30,6 +30,16 @@ def present(site: Site, run_id: str) -> Iterator[Path]:
         finally:
             ended.set()
             shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """Another step of the same run may be there first, and takes the folder with it when it leaves."""
+    while True:
+        with locked(folder / "lock"):
+            if (folder / "lock").exists():
+                yield
+                return
 
 
 def dead_runs(site: Site) -> list[Run]:

@@ -23,9 +23,9 @@ def command(
     runs: Annotated[int, typer.Option(min=1, help="How many runs a worker takes at once.")] = 1,
 ) -> None:
     """Become one service, for systemd or a container: Dagster's UI, its daemon, or a Celery worker."""
+    from fullcount.destinations.outlets import WORKER_VARIABLE
     from fullcount.errors import UsageError
     from fullcount.project.loader import load_project
-    from orchestration_assets.engine.build import WORKER_VARIABLE
     from orchestration_assets.runtime import processes
 
     project = load_project()

@@ -24,6 +24,8 @@ from orchestration_assets.engine.task import perform
 
 # Finished partitions are published together, so that they share one flush and one transaction.
 _BATCH_SECONDS = 0.3
+_SECONDS_BETWEEN_SIGNS = 5  # of life during a long task, so that what is already published can be announced
+TRACEBACK, OUTPUT = "traceback", "output"  # among the details of a task that has failed
 
 
 @dataclass
@@ -70,6 +72,24 @@ def verdict_on_stored(judge: Judge, step: Step) -> Attempt | None:
     return None if is_head and (attempt.status, attempt.problems) == (stored.status, stored.problems) else attempt
 
 
+def assignment_for(planner: Planner, draft: Attempt, scratch: Path) -> Assignment:
+    calendar, project = planner.calendar, planner.site.project
+    return Assignment(
+        root=project.root,
+        store=planner.site.store,
+        scratch=scratch,
+        zone=project.zone,
+        asset=draft.asset,
+        partition=draft.partition,
+        interval=calendar.interval(calendar.period_of(draft.partition)) if calendar else None,
+        inputs=draft.inputs,
+        sources=draft.sources,
+        key=draft.work_key or draft.key,
+        run_id=draft.run_id,
+        checked=draft.checked,
+    )
+
+
 class AssetBuild:
     """Starts its tasks at once. Nothing is published until `finish` is iterated."""
 
@@ -91,7 +111,8 @@ class AssetBuild:
                     yield self._publish(entries, progress)
                     entries, progress = [], Progress(self._asset.name)
                 if not entries:
-                    task.result()
+                    while not wait([task], _SECONDS_BETWEEN_SIGNS).done:
+                        yield Progress(self._asset.name)
                     deadline = time.monotonic() + _BATCH_SECONDS
             attempt = self._conclude(step, judge)
             if step.partition in earlier:
@@ -131,25 +152,9 @@ class AssetBuild:
         for step in steps:
             if step.draft and step.action in (Action.COMPUTE, Action.REAUDIT):
                 stored = step.stored.result if step.stored else None
-                call = partial(perform, self._planner.kind, self._planner.recipe, self._assignment(step.draft), stored)
+                assignment = assignment_for(self._planner, step.draft, self._scratch)
+                call = partial(perform, self._planner.kind, self._planner.recipe, assignment, stored)
                 self._tasks[step.partition] = submit_with_retries(self._pool, call, *limits)
-
-    def _assignment(self, draft: Attempt) -> Assignment:
-        calendar, project = self._planner.calendar, self._site.project
-        return Assignment(
-            root=project.root,
-            store=self._site.store,
-            scratch=self._scratch,
-            zone=project.zone,
-            asset=draft.asset,
-            partition=draft.partition,
-            interval=calendar.interval(calendar.period_of(draft.partition)) if calendar else None,
-            inputs=draft.inputs,
-            sources=draft.sources,
-            key=draft.work_key or draft.key,
-            run_id=draft.run_id,
-            checked=draft.checked,
-        )
 
     def _conclude(self, step: Step, judge: Judge) -> Attempt | None:
         if step.action is Action.JUDGE:
@@ -172,7 +177,9 @@ class AssetBuild:
             retried=tuple(failed.error or "" for failed in earlier),
         )
         if last.error is not None:
-            attempt = replace(attempt, result=self._planner.kind.after_failure(self._site, attempt))
+            known = self._planner.kind.after_failure(self._site, attempt)
+            told = {name: text for name, text in ((TRACEBACK, last.traceback), (OUTPUT, last.output)) if text}
+            attempt = replace(attempt, result=replace(known, details=known.details | told))
             return replace(attempt, note=f"{last.error}{f' ({len(tries)} tries)' if earlier else ''}")
         result, work = last.value
         return replace(attempt, result=continued(self._site, result, step.head), work=work)

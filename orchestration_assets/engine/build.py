@@ -1,6 +1,5 @@
 """One run over the requested assets."""
 
-import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -11,7 +10,8 @@ from typing import Protocol
 
 from fullcount.destinations.outlets import refresh_outlets
 from fullcount.errors import FullcountError
-from fullcount.ledger.runs import Counts, Ending, begin_run, end_run
+from fullcount.ledger import tables
+from fullcount.ledger.runs import Counts, Ending, begin_run, end_run, runs_where
 from fullcount.partitions.timeline import Timeline
 from fullcount.records import Attempt, Status, Work
 from fullcount.releases.resolution import look_at_champions
@@ -22,6 +22,7 @@ from fullcount.workers.pool import Pool
 from orchestration_assets.engine.asset_build import AssetBuild, Progress
 from orchestration_assets.engine.chain import Chain
 from orchestration_assets.engine.planner import Planner
+from orchestration_assets.engine.recheck import checked_again
 from orchestration_assets.engine.refusals import refuse_harmful_edits
 from orchestration_assets.engine.rounds import Rounds
 from orchestration_assets.engine.rules import NO_PARTITION
@@ -29,7 +30,6 @@ from orchestration_assets.engine.steps import Request
 from orchestration_assets.kinds import kind_of
 from orchestration_assets.preload import PRELOAD
 
-WORKER_VARIABLE = "FULLCOUNT_WORKER"  # set on a machine that only computes, and so keeps no warehouse
 _MOST_ROUNDS = 20
 _COUNTED = ("built", "reused", "held", "failed")
 
@@ -115,6 +115,11 @@ class Build:
             build = self._start(name, Timeline(self.site), overtaken)
         raise FullcountError(f"Other runs kept publishing {name} while this one tried to. Run again.")
 
+    def check_again(self, name: str) -> list[Attempt]:
+        """Return verdicts that are not put on record."""
+        planner = Planner(self.timeline, self.request, self.site.project.assets[name], self.run_id)
+        return list(checked_again(planner, self.run_id, self._pool, self._scratch))
+
     @contextmanager
     def keeping_errors(self) -> Iterator[None]:
         """Dagster keeps only an error's text, and the command line needs the error itself."""
@@ -156,6 +161,7 @@ def open_build(site: Site, request: Request, run_id: str, pool: Pool | None = No
     """Yield a build that is on record as running until the block ends."""
     with present(site, run_id) as scratch, closing(pool or pool_for(site)) as workers:
         refuse_harmful_edits(timeline := Timeline(site))
+        earlier = runs_where(site.ledger, tables.runs.c.id == run_id)  # a Dagster run may have several steps of ours
         begin_run(site.ledger, run_id, request.trigger)
         build, ending = Build(timeline, request, run_id, workers, scratch), Ending.INTERRUPTED
         try:
@@ -167,9 +173,8 @@ def open_build(site: Site, request: Request, run_id: str, pool: Pool | None = No
         finally:
             workers.close()
             _clear_up(site, run_id, ending)
-            if WORKER_VARIABLE not in os.environ:
-                refresh_outlets(site)
-            end_run(site.ledger, run_id, ending, build.counts)
+            refresh_outlets(site)
+            end_run(site.ledger, run_id, ending, (earlier[0].counts if earlier else {}) | build.counts)
 
 
 def _clear_up(site: Site, run_id: str, ending: Ending) -> None:

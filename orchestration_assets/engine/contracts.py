@@ -3,7 +3,7 @@
 from fullcount.project.asset import Asset
 from fullcount.project.graph import Project
 from fullcount.project.inputs import Input
-from fullcount.wording import counted
+from fullcount.wording import counted, listed
 from orchestration_assets.kinds import kind_of
 
 
@@ -24,6 +24,16 @@ def describe_input(project: Project, asset: Asset, item: Input) -> str:
         reach = f"same {asset.cadence}" if asset.cadence and item.follows_partition else f"all {cadence}s"
     reach += f", {counted(-item.offset, cadence)} earlier" if item.offset else ""
     return reach + (", gaps allowed" if item.allow_gaps else "")
+
+
+def description_of(asset: Asset) -> str:
+    """What the project file says of a model is about the model, and not about the assets that come with it."""
+    output = kind_of(asset).output
+    if asset.name != asset.declared_name:
+        return f"{output}, for {asset.declared_name}."
+    sources = listed([*asset.parents, *kind_of(asset).other_inputs(asset.spec)])
+    default = f"{asset.name}: {output[0].lower()}{output[1:]}{f', from {sources}' if sources else ''}."
+    return asset.spec.description or default
 
 
 def contract_of(project: Project, asset: Asset) -> dict[str, str]:
@@ -47,6 +57,8 @@ def contract_of(project: Project, asset: Asset) -> dict[str, str]:
         "compensate": f"fullcount retract {target} --reason TEXT",
     }
     contract |= kind.contract(asset)
+    if spec.deps and name == asset.declared_name:
+        contract["comes after"] = ", ".join(spec.deps)
     if deadline := spec.fresh_by:
         contract["fresh by"] = f"{deadline.delay} after each period closes (when late: {deadline.when_late})"
     if spec.wait_for:

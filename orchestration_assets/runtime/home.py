@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # Addresses reach Dagster through the environment, because its UI shows dagster.yaml.
 DATABASE_VARIABLE, BROKER_VARIABLE = "FULLCOUNT_DAGSTER_DATABASE", "FULLCOUNT_DAGSTER_BROKER"
+LOCATION = "fullcount"  # the name of the code location
 _HEADER = "# Written by fullcount at each start. Put your own settings in dagster.yaml beside fullcount.yaml.\n"
 
 
@@ -36,7 +37,7 @@ def known_instance_id(project: Project) -> str:
 def open_instance(project: Project) -> "DagsterInstance":
     from dagster import DagsterInstance
 
-    from sensors.record import instance_id
+    from orchestration_assets.runtime.dagster_private import instance_id
 
     with _alone(project):
         _write_settings(project)
@@ -66,14 +67,16 @@ def _history(project: Project) -> Path:
 
 def _write_settings(project: Project) -> None:
     own, shared = project.root / "dagster.yaml", project.settings.shared
+    given = (yaml.safe_load(own.read_text(encoding="utf-8-sig")) or {}) if own.exists() else {}
     settings = {
         "telemetry": {"enabled": False},
         "nux": {"enabled": False},
         "concurrency": {"runs": {"max_concurrent_runs": shared.runs if shared else 4}},
+        **({} if "run_coordinator" in given else {"run_queue": {"dequeue_interval_seconds": 1}}),
         "retention": {"sensor": {"purge_after_days": 7}},
         "sensors": {"use_threads": True, "num_workers": 4},  # so that a slow sensor does not hold up the heartbeat
         **(_shared_settings(shared) if shared else _embedded_settings(_history(project))),
-    } | ((yaml.safe_load(own.read_text(encoding="utf-8-sig")) or {}) if own.exists() else {})
+    } | given
     text, file = _HEADER + yaml.safe_dump(settings), home_of(project) / "dagster.yaml"
     if not file.exists() or file.read_text() != text:
         with replacing(file) as draft:

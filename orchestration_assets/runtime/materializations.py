@@ -6,64 +6,73 @@ import dagster as dg
 
 from asset_checks.dagster_results import as_markdown
 from fullcount.edges.branches import BRANCH
-from fullcount.project.asset import Asset
-from fullcount.records import Attempt, Work
+from fullcount.records import Attempt, Status, Work
 from fullcount.site import Site
+from orchestration_assets.engine.asset_build import OUTPUT, TRACEBACK
 from orchestration_assets.kinds import kind_of
+from orchestration_assets.runtime.dagster_private import DATA_VERSION
+from orchestration_assets.runtime.provenance import data_version_of
+from orchestration_assets.runtime.ways_out import WaysOut, as_metadata
 
 
 def materialization(
-    site: Site, asset: Asset, attempt: Attempt, is_fresh: bool, tags: dict[str, str], with_schema: bool
+    site: Site, attempt: Attempt, is_fresh: bool, tags: dict[str, str], with_schema: bool, ways: WaysOut
 ) -> dg.AssetMaterialization:
-    result, artifact = attempt.result, attempt.result.artifact
-    assert artifact
-    work = attempt.work if is_fresh else Work.REUSED
+    """A skipped partition gets one too. Dagster knows no other way to be done, and a backfill would fail without it."""
+    artifact = attempt.result.artifact
     metadata: dict[str, Any] = {
-        "dagster/partition_row_count" if attempt.partition else "dagster/row_count": result.rows_out,
-        "work": work.value,
+        "dagster/partition_row_count" if attempt.partition else "dagster/row_count": attempt.result.rows_out
     }
-    if work is Work.BUILT:  # nothing was measured for a result that is reused
-        metadata |= {
-            "rows_in": result.rows_in,
-            "seconds": round(attempt.seconds, 3),
-            "peak_memory_mb": attempt.peak_memory >> 20,
-        }
-        metadata |= {f"skipped: {reason}": lines for reason, lines in result.skipped.items()}
-        metadata |= {"quarantined": result.quarantined} if result.quarantined else {}
-        metadata |= {"ignored_columns": ", ".join(result.ignored_columns)} if result.ignored_columns else {}
-        metadata |= result.details
-    metadata |= _evidence(attempt)
-    metadata |= kind_of(asset).metadata(site.project, attempt)
-    if with_schema and artifact.columns:
+    if attempt.status is Status.PUBLISHED:
+        work = attempt.work if is_fresh else Work.REUSED
+        reused = "Reused: nothing that decides this result has changed." if work is Work.REUSED else ""
+        description = f"{reused} {attempt.note}".strip()
+        metadata |= {"work": work.value} | ({"note": attempt.note} if attempt.note else {})
+        metadata |= _measurements(attempt) if work is Work.BUILT else {}  # nothing was measured for one that is reused
+        metadata |= kind_of(site.project.assets[attempt.asset]).metadata(site.project, attempt)
+    else:
+        description = f"Skipped, so it has no rows. {attempt.note}"
+        metadata |= {"work": "skipped", "reason": attempt.note}
+    metadata |= _evidence(attempt) | as_metadata(ways)
+    if with_schema and artifact and artifact.columns:
         metadata["dagster/column_schema"] = dg.TableSchema([dg.TableColumn(*column) for column in artifact.columns])
-    reused = "Reused: nothing that decides this result has changed." if work is Work.REUSED else ""
+    version = data_version_of(artifact.identity if artifact else None)
     return dg.AssetMaterialization(
         attempt.asset,
-        description=as_markdown(f"{reused} {attempt.note}".strip()) or None,
+        description=as_markdown(description) or None,
         metadata=metadata,
         partition=attempt.partition or None,
-        tags={
-            "dagster/data_version": artifact.identity.partition(".")[0],
-            "dagster/data_version_is_user_provided": "true",
-            **tags,
-        },
+        tags={DATA_VERSION: version, "dagster/data_version_is_user_provided": "true", **tags},
     )
 
 
-def observation(attempt: Attempt) -> dg.AssetObservation:
-    """Say on the partition's own page why it is not published."""
-    reasons = " ".join(attempt.reasons)
+def observation(attempt: Attempt, ways: WaysOut) -> dg.AssetObservation:
+    """Say on the partition's own page why it is not published, and what can be done."""
+    reasons, details = " ".join(attempt.reasons), attempt.result.details
+    verbatim = {name: _code_block(details[name]) for name in (OUTPUT, TRACEBACK) if name in details}
     return dg.AssetObservation(
         attempt.asset,
         description=as_markdown(f"{attempt.status.capitalize()}: {reasons}"),
-        metadata={
-            "state": attempt.status.value,
-            "reason": reasons,
-            **attempt.result.details,
-            **_evidence(attempt),
-        },
+        metadata={"state": attempt.status.value, "reason": reasons}
+        | as_metadata(ways)
+        | details
+        | verbatim
+        | _evidence(attempt),
         partition=attempt.partition or None,
     )
+
+
+def _measurements(attempt: Attempt) -> dict[str, Any]:
+    result = attempt.result
+    found: dict[str, Any] = {
+        "rows_in": result.rows_in,
+        "seconds": round(attempt.seconds, 3),
+        "peak_memory_mb": attempt.peak_memory >> 20,
+    }
+    found |= {f"skipped: {reason}": lines for reason, lines in result.skipped.items()}
+    found |= {"quarantined": result.quarantined} if result.quarantined else {}
+    found |= {"ignored_columns": ", ".join(result.ignored_columns)} if result.ignored_columns else {}
+    return found | result.details
 
 
 def _evidence(attempt: Attempt) -> dict[str, Any]:
@@ -71,3 +80,8 @@ def _evidence(attempt: Attempt) -> dict[str, Any]:
         name: attempt.evidence[name] for name in (BRANCH, "waited_for") if name in attempt.evidence
     }
     return shown | ({"retried": list(attempt.retried)} if attempt.retried else {})
+
+
+def _code_block(text: str) -> dg.MarkdownMetadataValue:
+    """Unlike a fenced block, an indented one cannot be ended by the text in it."""
+    return dg.MetadataValue.md("\n".join(f"    {line}" for line in text.splitlines()))

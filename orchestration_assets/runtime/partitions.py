@@ -1,33 +1,64 @@
 """An asset's span as Dagster's partitions, and a window as its partition mapping."""
 
+from collections.abc import Callable
 from typing import Any
 
 import dagster as dg
 
+from fullcount.ledger.reported import newest_publications
 from fullcount.partitions.timeline import Timeline
-from fullcount.partitions.windows import window_of
-from fullcount.periods import Cadence, Span
+from fullcount.partitions.windows import covered_by, window_of
+from fullcount.periods import UNPARTITIONED, Cadence, Span
 from fullcount.project.asset import Asset
+
+_RECENT = 30  # partitions
 
 
 def partitions_of(timeline: Timeline, name: str) -> dg.TimeWindowPartitionsDefinition | None:
-    span = timeline.span(name)
-    return _definition(span, span.calendar.period_at(timeline.now)) if span else None
+    """The period in progress is a partition only if the asset is known to come that early.
 
-
-def mapping_of(timeline: Timeline, asset: Asset, parent: str) -> dg.PartitionMapping | None:
-    """Dagster allows the readers of one asset within one definition a single mapping.
-
-    Where their windows differ it is that of the same period. The engine goes by the real windows in any case.
+    Otherwise one would always be missing, and `AutomationCondition.eager()` below it would never fire.
     """
+    if not (span := timeline.span(name)):
+        return None
+    calendar, present = span.calendar, span.calendar.period_at(timeline.now)
+    recent = () if span.periods.stop != present else newest_publications(timeline.site.ledger, name, _RECENT)
+    is_early = any(
+        key in span.keys and at < calendar.start(calendar.period_of(key) + 1).timestamp() for key, at in recent
+    )
+    return _definition(span, present - is_early)
+
+
+def exact_mapping(timeline: Timeline, asset: Asset, parent: str) -> dg.PartitionMapping | None:
     if not (timeline.span(asset.name) and timeline.span(parent)):
         return None
+    if offsets := _offsets(timeline, asset, parent):
+        return dg.TimeWindowPartitionMapping(*offsets, allow_nonexistent_upstream_partitions=True)
+    return dg.AllPartitionMapping()
+
+
+def shared_mapping(timeline: Timeline, asset: Asset, parent: str) -> dg.PartitionMapping | None:
+    """Return one that is the same for all readers of the parent: that of the same period, where they differ."""
+    if (exact := exact_mapping(timeline, asset, parent)) is None:
+        return None
     readers = (other for other in timeline.site.project.assets.values() if other.cadence and parent in other.parents)
-    first, *others = {_offsets(timeline, reader, parent) for reader in readers}
-    if first is None and not others:
-        return dg.AllPartitionMapping()
-    start, end = (0, 0) if others or not first else first
-    return dg.TimeWindowPartitionMapping(start, end, allow_nonexistent_upstream_partitions=True)
+    are_alike = len({_offsets(timeline, reader, parent) for reader in readers}) == 1
+    return exact if are_alike else dg.TimeWindowPartitionMapping(allow_nonexistent_upstream_partitions=True)
+
+
+def mapped_keys(timeline: Timeline, asset: Asset, parent: str) -> Callable[[str], list[str]] | None:
+    """Return which of the parent's partitions Dagster watches for each of the asset's, if it watches any."""
+    own, upstream = timeline.span(asset.name), timeline.span(parent)
+    if not upstream:
+        return lambda _: [UNPARTITIONED]
+    if not (own and (offsets := _offsets(timeline, asset, parent))):
+        return None
+
+    def keys(key: str) -> list[str]:
+        covered = covered_by(own.calendar, own.calendar.period_of(key), upstream.calendar)
+        return upstream.keys_of(range(covered.start + offsets[0], covered.stop + offsets[1]))
+
+    return keys
 
 
 def _offsets(timeline: Timeline, asset: Asset, parent: str) -> tuple[int, int] | None:
@@ -51,8 +82,7 @@ def _definition(span: Span, present: int) -> dg.TimeWindowPartitionsDefinition:
     settings: dict[str, Any] = {
         "start_date": calendar.start(periods.start).astimezone(calendar.zone).replace(tzinfo=None),
         "timezone": calendar.zone.key,
-        # The period in progress is a partition too, since its file may come before it ends.
-        "end_offset": max(1, periods.stop - present),
+        "end_offset": max(0, periods.stop - present),
     }
     if span.closed:
         stop = max(periods.stop, periods.start + 1)

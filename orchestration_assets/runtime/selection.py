@@ -1,28 +1,30 @@
 """The Dagster selection for a run that builds whatever is due for some assets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import dagster as dg
 
-from fullcount.project.graph import Project
-from orchestration_assets.kinds import kind_of
+from fullcount.monitoring.ui_links import ALL_CLEAR
+from sensors.launcher import teams_checks
 
 
-def selection_for(project: Project, names: Sequence[str]) -> tuple[list[dg.AssetKey], list[dg.AssetCheckKey]]:
-    """Return the assets and the checks to select. The run builds just the assets whose checks are selected.
-
-    Dagster refuses a run without partition keys if it leaves out a partitioned input, so those are selected too.
-    """
-    selected = set(names)
-    for name, asset in reversed(project.assets.items()):
-        if name in selected:
-            selected.update(parent for parent in asset.parents if project.assets[parent].cadence)
-    built = (project.assets[name] for name in names)
-    checks = [dg.AssetCheckKey(dg.AssetKey(a.name), check) for a in built for check in kind_of(a).checks(a)]
-    return [dg.AssetKey(name) for name in sorted(selected)], checks
+def selection_for(names: Sequence[str]) -> tuple[list[dg.AssetKey], list[dg.AssetCheckKey]]:
+    """Our other checks are evaluated too. If they were selected, Dagster would await a result without a partition."""
+    keys = [dg.AssetKey(name) for name in names]
+    return keys, [dg.AssetCheckKey(key, ALL_CLEAR) for key in keys]
 
 
-def run_request(project: Project, names: Sequence[str], tags: dict[str, str]) -> dg.RunRequest:
-    assets, checks = selection_for(project, names)
+def run_request(
+    names: Sequence[str], tags: dict[str, str], definitions: dg.RepositoryDefinition | None = None
+) -> dg.RunRequest:
+    assets, checks = selection_for(names)
+    checks += _checks_that_come_along(definitions, assets) if definitions else []
     # No run key: a failed run would use it up, and what is due is worked out afresh at each tick.
     return dg.RunRequest(asset_selection=assets, asset_check_keys=checks, tags=tags)
+
+
+def _checks_that_come_along(
+    definitions: dg.RepositoryDefinition, assets: list[dg.AssetKey]
+) -> Iterator[dg.AssetCheckKey]:
+    """A check with partitions needs a run that has one, which another sensor starts."""
+    return (spec.key for spec in teams_checks(definitions, assets) if spec.partitions_def is None)

@@ -95,6 +95,8 @@ def _opened(kind: type[_Storage], database: _Database, metadata: MetaData, inst_
 
 
 class EventLogStorage(ConsolidatedSqliteEventLogStorage):
+    takes_any_batch = True
+
     def __init__(self, base_dir: str, inst_data: Any = None) -> None:
         self._database = _Database(base_dir, "event_log")
         self._has_table = cache(lambda name: inspect(self._database.engine).has_table(name))

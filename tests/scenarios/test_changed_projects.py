@@ -1,7 +1,6 @@
 """What is served after the project file, or the standing of an input, has changed."""
 
 from dataclasses import replace
-from functools import partial
 from types import SimpleNamespace
 
 import pytest
@@ -197,5 +196,5 @@ def test_files_that_wait_for_evidence_are_not_shared_out_among_workers(week, edg
         spread = replace(site.project, settings=settings)
         due = survey(site, Timeline(site), Request(("switch", "orders"))).due
 
-    launcher = Launcher(spread, "", "", {}, partial(run_request, spread))
+    launcher = Launcher(spread, "", "", {}, run_request)
     assert len(_shares(spread, launcher, {"orders": []} | due)) == shares

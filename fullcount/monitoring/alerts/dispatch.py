@@ -9,6 +9,7 @@ from fullcount.ledger.heartbeats import WATCHDOG, heartbeat_of
 from fullcount.monitoring.alerts.changes import changes_between
 from fullcount.monitoring.alerts.condition import WATCHDOG_ONLY, Condition, Trouble
 from fullcount.monitoring.alerts.journal import open_alerts, revision_of, save_alerts
+from fullcount.monitoring.alerts.links import address_of, with_links_to_decide
 from fullcount.monitoring.alerts.messages import alarm, all_clear
 from fullcount.monitoring.alerts.outbox import deliver, post, undelivered
 from fullcount.monitoring.alerts.survey import observe
@@ -36,14 +37,18 @@ def raise_alerts(
         changes = changes_between(project, recorded, seen, kinds, time.time())
         if not changes.alerts:
             break
-        link = link_of(project, ledger)
+        link, ui = link_of(project, ledger), address_of(project, ledger)
         with ledger.writing() as connection:
             # Whoever has recorded meanwhile may have seen a later state, which this look must not undo or repeat.
             if revision_of(connection) == revision:
                 save_alerts(connection, changes.alerts)
                 for wording, by_channel in ((all_clear, changes.resolved), (alarm, changes.raised)):
                     for channel, alerts in by_channel.items():
-                        post(connection, channel, wording(project, alerts, link))
+                        post(
+                            connection,
+                            channel,
+                            wording(project, alerts, with_links_to_decide(project, ui, alerts, link)),
+                        )
                 break
     deliver(project, ledger)
     return seen

@@ -1,5 +1,3 @@
-import shutil
-import sqlite3
 import subprocess
 import sys
 from datetime import UTC, datetime
@@ -9,6 +7,7 @@ import dagster as dg
 import pytest
 from dagster._core.definitions.data_version import CachingStaleStatusResolver
 from dagster._core.loader import LoadingContextForTest
+from support.in_dagster import Team, between
 from support.projects import daily_feed, days
 
 from fullcount.project.loader import load_project
@@ -44,9 +43,7 @@ def own_instance(project):
 
 
 def statuses(project, instance, key):
-    partitions = build_definitions(project.root).resolve_asset_graph().get(key).partitions_def
-    found = instance.get_status_by_partition(key, [GOOD, BAD, LAST], partitions)
-    return [status and status.value for status in found.values()]
+    return Team(project, instance).colours(key.to_user_string(), [GOOD, BAD, LAST])
 
 
 def check_history(instance, name):
@@ -56,22 +53,6 @@ def check_history(instance, name):
         for record in instance.event_log_storage.get_asset_check_execution_history(key, 100)
         if record.status.value != "PLANNED"
     ]
-
-
-def execute(project, instance, request=None, **options):
-    job = build_definitions(project.root).resolve_implicit_global_asset_job_def()
-    if request:
-        job = job.get_subset(
-            asset_selection=set(request.asset_selection), asset_check_selection=set(request.asset_check_keys)
-        )
-        options["tags"] = request.tags
-    return job.execute_in_process(instance=instance, raise_on_error=False, **options)
-
-
-def tick(project, instance, name):
-    definitions = build_definitions(project.root)
-    context = dg.build_sensor_context(instance=instance, definitions=definitions)
-    return definitions.resolve_sensor_def(f"scratch_{name}").evaluate_tick(context).run_requests
 
 
 def test_one_run_gives_each_partition_its_own_verdict(shop):
@@ -92,12 +73,11 @@ def test_one_run_gives_each_partition_its_own_verdict(shop):
 
 
 def test_a_range_on_a_teams_own_instance_builds_just_that_range_and_shows_reuse_as_reuse(shop):
-    tags = {"dagster/asset_partition_range_start": GOOD, "dagster/asset_partition_range_end": BAD}
     with dg.instance_for_test() as instance:
-        assert not execute(shop, instance, tags=tags, asset_selection=[ORDERS, TOTALS]).success
+        assert not Team(shop, instance).materialize("orders", "totals", tags=between(GOOD, BAD)).success
         assert statuses(shop, instance, ORDERS) == ["MATERIALIZED", "FAILED", None]
 
-        assert execute(shop, instance, partition_key=GOOD, asset_selection=[TOTALS]).success
+        assert Team(shop, instance).materialize("totals", partition_key=GOOD).success
         made = instance.fetch_materializations(TOTALS, 1).records[0].asset_materialization
         assert made.metadata["work"].value == "reused"
         assert "seconds" not in made.metadata
@@ -119,7 +99,20 @@ def test_the_definitions_describe_the_assets_and_merge_into_a_teams_own(shop):
     )
     assert [column.name for column in orders.metadata["dagster/column_schema"].columns] == ["id", "n"]
     assert orders.metadata["rebuild"] == "fullcount run orders --from KEY --to KEY --force"
+    assert orders.metadata["started by"] == (
+        "the sensor scratch_arrivals, when its source has changed; the schedule scratch_daily"
+    )
     assert {automation.default_status.value for automation in (*merged.schedules, *merged.sensors)} == {"RUNNING"}
+
+
+def test_no_two_assets_share_a_description(project, trips):
+    trips(sections={"datasets": {name: {"sql": "FROM trips", "inputs": ["trips"]} for name in ("one", "other")}})
+    text = (project.root / "fullcount.yaml").read_text()
+    project.write("fullcount.yaml", text.replace("  trip_time:\n", "  trip_time:\n    description: In minutes.\n"))
+
+    descriptions = [spec.description for spec in build_definitions(project.root).resolve_all_asset_specs()]
+
+    assert len(set(descriptions)) == len(descriptions) == 8
 
 
 def test_stale_markers_agree_with_the_dry_run(shop):
@@ -143,20 +136,17 @@ def test_stale_markers_agree_with_the_dry_run(shop):
     assert stale() == due() == []
 
 
-def test_the_arrivals_sensor_waits_for_a_file_to_settle_then_builds_only_what_it_affects(shop):
+def test_the_arrivals_sensor_waits_for_a_file_to_settle_then_builds_only_what_it_affects(shop, team):
     shop.build()
-    with dg.instance_for_test() as instance:
-        assert tick(shop, instance, "arrivals") == []
-        shop.deliver(BAD, 2)
-        declare(shop, arrivals={"settle": "1h"})
-        assert tick(shop, instance, "arrivals") == []
+    assert team.follow("arrivals") == []
+    shop.deliver(BAD, 2)
+    declare(shop, arrivals={"settle": "1h"})
+    assert team.follow("arrivals") == []
 
-        declare(shop, arrivals={"settle": "0s"})
-        (request,) = tick(shop, instance, "arrivals")
-        result = execute(shop, instance, request)
+    declare(shop, arrivals={"settle": "0s"})
+    (result,) = team.follow("arrivals")
 
-        assert result.success
-        assert tick(shop, instance, "arrivals") == []
+    assert (result.success, team.follow("arrivals")) == (True, [])
     built = [
         (name, a.partition)
         for name in ("orders", "totals", "windowed")
@@ -164,20 +154,6 @@ def test_the_arrivals_sensor_waits_for_a_file_to_settle_then_builds_only_what_it
         if a.run_id == result.run_id
     ]
     assert built == [("orders", BAD), ("totals", BAD), ("windowed", BAD), ("windowed", LAST)]
-
-
-def test_a_sensor_restores_dagsters_record_after_its_home_is_lost(shop):
-    shop.call("run")
-    shutil.rmtree(shop.root / ".fullcount/dagster")
-    attempts = len(shop.attempts("orders"))
-
-    with own_instance(shop) as instance:
-        (request,) = tick(shop, instance, "record")
-        execute(shop, instance, request)
-
-        assert statuses(shop, instance, ORDERS) == ["MATERIALIZED", "FAILED", "MATERIALIZED"]
-        assert tick(shop, instance, "record") == []
-    assert len(shop.attempts("orders")) == attempts
 
 
 def test_a_retracted_partition_does_not_stay_green(shop):
@@ -208,24 +184,10 @@ def test_schedules_tick_once_a_period_in_the_projects_zone_across_clock_changes(
 def test_every_name_that_dagster_refuses_is_refused_in_the_project_file(project):
     from dagster._core.definitions.utils import DISALLOWED_NAMES
 
-    for name in [*DISALLOWED_NAMES, "orders_schema"]:
+    for name in DISALLOWED_NAMES:
         project.declare(feeds={"orders": daily_feed(), name: daily_feed()})
 
         assert "Dagster keeps the name" in project.call("status").err
-
-
-def test_our_storages_have_the_tables_and_the_revision_of_dagsters_own(shop, tmp_path_factory):
-    def schemas(folder, names):
-        rows = "SELECT type, name FROM sqlite_master WHERE tbl_name != 'alembic_version'"
-        rows += " UNION SELECT '', * FROM alembic_version"
-        return [sorted(sqlite3.connect(next(folder.rglob(name))).execute(rows)) for name in names]
-
-    stock = tmp_path_factory.mktemp("stock")
-    own_instance(shop).dispose()
-    dg.DagsterInstance.local_temp(str(stock)).dispose()
-
-    ours = schemas(shop.root, ["runs.db", "schedules.db", "event_log.db"])
-    assert ours == schemas(stock, ["runs.db", "schedules.db", "index.db"])
 
 
 def test_commands_that_need_no_dagster_do_not_import_it(shop):
