@@ -2,8 +2,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+BESIDE := .venv/integrations
+# The tests in which pandas does the work.
+WITH_PANDAS := tests/fullcount/user_code/test_frames.py tests/asset_checks/test_schema_check.py \
+	tests/orchestration_assets/datasets tests/orchestration_assets/own_history tests/scenarios/test_models_and_reports.py
 
-.PHONY: demo test test-cluster lint format constraints
+.PHONY: demo test test-cluster test-integrations lint format constraints
 
 demo: $(READY)
 	@test ! -e demo || test -e demo/deliver.py || (echo "./demo is not the demo; move it away" && false)
@@ -16,6 +20,10 @@ test: $(READY)
 # Needs the programs of PostgreSQL, PgBouncer, MariaDB, Redis and OpenSSH's SFTP. The tests start and stop them, on loopback.
 test-cluster: $(READY)
 	$(BIN)/pytest -m cluster
+
+# With pandas 2, beside dbt and Dagster's other integrations. Only what is imported is compiled, once.
+test-integrations: $(BESIDE)/.ready
+	PYTHONDONTWRITEBYTECODE= $(BESIDE)/bin/pytest -n 2 --dist loadfile -m 'not cluster' tests/scenarios/integrations $(WITH_PANDAS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -35,4 +43,9 @@ $(READY): pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraints constraints.txt --editable ".[dev]"
+	touch $@
+
+$(BESIDE)/.ready: $(READY)
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(BESIDE)
+	$(BIN)/uv pip install --quiet --python $(BESIDE)/bin/python --editable . --group integrations
 	touch $@
