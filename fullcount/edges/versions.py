@@ -1,5 +1,6 @@
 """Which served partitions are behind their inputs, and which pins would mix two versions of one partition."""
 
+import sys
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -105,6 +106,8 @@ class Versions:
                 newest, origins = max(newest, head.served_id), origins | self._behind(Place(item.asset, other))
             elif head:
                 newest = max(newest, head.attempt_id)
+            elif not item.allow_gaps:  # the window has grown by an edit, as when `start` is moved back
+                newest = sys.maxsize
         self._grown[asset.name, item.name] = len(keys), newest, origins
         return newest, origins
 
@@ -113,10 +116,11 @@ class Versions:
         if isinstance(now := pinner.resolve(item, key), Pinned) and now.digest == digest:
             return _NONE
         pinned = {pin.partition: pin.artifact for pin in then.pins}
-        served = {other: heads[other].served_artifact for other in pinner.keys_read(item, key) if other in heads}
+        found = {other: heads.get(other) for other in pinner.keys_read(item, key)}
+        served = {other: head and head.served_artifact for other, head in found.items()}
         changed = [other for other, name in served.items() if pinned.get(other) != name]
         unserved = () if item.allow_gaps else (other for other, name in served.items() if not name)
-        awaited = [other for other in unserved if not heads[other].is_absent_for_good]
+        awaited = [other for other in unserved if not (other in heads and heads[other].is_absent_for_good)]
         return frozenset(Place(item.asset, other) for other in (*changed, *awaited))
 
     def _reads_through(self, place: Place, origin: str) -> frozenset[Place]:

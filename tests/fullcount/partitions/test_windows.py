@@ -75,6 +75,21 @@ def test_a_balance_is_behind_once_a_day_that_it_passed_over_is_awaited_again(pro
     assert project.query("SELECT _partition FROM _behind") == [(last,)]
 
 
+def test_a_running_total_is_behind_once_start_has_moved_back_to_days_that_have_not_come(project):
+    first, _, last = days(3)
+    total = {
+        "sql": "SELECT count(*) AS n FROM orders",
+        "inputs": [{"asset": "orders", "window": "all"}],
+        "every": "day",
+    }
+    project.deliver(last, 2)
+    for start in (last, first):
+        project.declare(feeds={"orders": daily_feed(start=start)}, datasets={"total": total})
+        project.build()
+
+    assert project.query("SELECT _partition FROM _behind") == [(last,)]
+
+
 @pytest.mark.parametrize(
     ("rule", "weeks"), [("first_day", [4, 5, 4]), ("most_days", [4, 4, 4]), ("last_day", [4, 5, 4])]
 )
