@@ -52,7 +52,9 @@ class Profiler:
     def profile(self, table: Path | None, delivered: Collection[str]) -> Profile:
         """`table` has all the rows, unless some are bad. `delivered` are the columns that were not filled in by us."""
         is_counted = table and self._declared.history.duplicates and not self._declared.key
-        repeated, copies = repeated_rows(table, self._assignment.scratch) if table and is_counted else (0, 1)
+        repeated, copies = (
+            repeated_rows(table, self._assignment.scratch, self._file_column) if table and is_counted else (0, 1)
+        )
         return Profile(
             filled={name: count for name, count in self.filled.items() if name in delivered},
             segments={name: dict(counts.most_common(MOST_SEGMENTS)) for name, counts in self._segments.items()},
@@ -81,26 +83,27 @@ def _is_placeholder(column: pa.ChunkedArray) -> bool:
     return first.strip().lower() in NULL_SPELLINGS and bool(pc.all(pc.equal(column, column[0])).as_py())
 
 
-def rows_digest(table: Path) -> str:
-    """Digest a stored table without its last column, the partition. Equal rows are stored as equal bytes."""
+def rows_digest(table: Path, added: int = 1) -> str:
+    """Digest a stored table without the columns that were added at its end. Equal rows are stored as equal bytes."""
     if table.stat().st_size > _LARGEST_DIGESTED:
         return ""
     digest, metadata = hashlib.sha256(), pq.read_metadata(table)
     with table.open("rb") as file:
         for group in map(metadata.row_group, range(metadata.num_row_groups)):
-            first, last = (group.column(at) for at in (0, group.num_columns - 1))
+            first, last = (group.column(at) for at in (0, group.num_columns - added))
             start, stop = (chunk.dictionary_page_offset or chunk.data_page_offset for chunk in (first, last))
             file.seek(start)
             digest.update(file.read(max(stop - start, 0)))
     return digest.hexdigest()[:32]
 
 
-def repeated_rows(table: Path, scratch: Path) -> tuple[int, int]:
+def repeated_rows(table: Path, scratch: Path, file_column: str | None = None) -> tuple[int, int]:
     """Count the rows that equal an earlier one. Return also a number of times that all the rows are there."""
     from asset_checks.row_hashes import counted_hashes
 
     rows = distinct = copies = 0
-    for _, counts in counted_hashes(table, "*COLUMNS(*)", scratch):
+    columns = f'*COLUMNS(* EXCLUDE ("{file_column}"))' if file_column else "*COLUMNS(*)"
+    for _, counts in counted_hashes(table, columns, scratch):
         rows, distinct = rows + int(counts.sum()), distinct + len(counts)
         copies = math.gcd(copies, int(np.gcd.reduce(counts)))
     # Among a few kinds of row that each recur by nature, the counts may share a factor by chance.

@@ -12,9 +12,10 @@ MOST_LOST = 0.02
 def worse_than_served(new: Result, served: Result, starts_alike: Callable[[int], bool]) -> list[Problem]:
     """`starts_alike` says whether the two versions agree on their first so many rows."""
     figures = f"{new.rows_out:,} rows, where the published version has {served.rows_out:,}"
-    # A lone file is recorded without its folder.
-    is_lone = 1 in (len(new.profile.parts), len(served.profile.parts))
-    name_of = (lambda file: part_name(file.rpartition("/")[2])) if is_lone else part_name
+    # A lone file is recorded without its folder, and an inbox may move. So a folder counts only where it must.
+    both = new.profile.parts, served.profile.parts
+    needs_folders = 1 not in map(len, both) and any(len(set(map(_bare_name, parts))) < len(parts) for parts in both)
+    name_of = part_name if needs_folders else _bare_name
     names = {name_of(file): rows for file, rows in new.profile.parts.items()}
     lacking = [file for file in served.profile.parts if name_of(file) not in names]
     halved = [file for file, rows in served.profile.parts.items() if 2 * names.get(name_of(file), rows) < rows]
@@ -31,6 +32,10 @@ def worse_than_served(new: Result, served: Result, starts_alike: Callable[[int],
     else:
         return []
     return [Problem(ROW_COUNT, message, acceptable=True)]
+
+
+def _bare_name(file: str) -> str:
+    return part_name(file.rpartition("/")[2])
 
 
 def _is_prefix(new: Result, served: Result, starts_alike: Callable[[int], bool]) -> bool:

@@ -199,9 +199,10 @@ class _Load:
         audit, is_lone = self._audit, len(self._files) == 1
         # Equal rows may differ in a column that is ignored, and another partition's rows fail the `date_column` anyway.
         is_comparable = not any(part.ignored_columns for part in parts) and not self._feed.date_column
+        added = 2 if self._feed.file_column else 1
         return replace(
             self._profiler.profile(audit.path if is_sound else None, audit.delivered),
-            rows_digest=rows_digest(audit.path) if is_sound and audit.rows and is_comparable else "",
+            rows_digest=rows_digest(audit.path, added) if is_sound and audit.rows and is_comparable else "",
             part_digests={} if is_lone else {part.path: part.content[:32] for part in parts},
             parts={PurePath(path).name if is_lone else path: rows for path, rows in self._rows.items()},
             had_manifest=all(manifest_of(file.path, self._manifests) for file in self._files),
