@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from asset_checks.history.baseline import Baseline
 from asset_checks.history.lessons import SHORTFALLS, Lesson
@@ -15,6 +15,8 @@ from fullcount.ledger.backtests import last_backtest
 from fullcount.ledger.decisions import ACCEPT, Decision, decisions_on
 from fullcount.periods import Calendar
 from fullcount.project.asset import Asset
+from fullcount.project.delivery import Meaning
+from fullcount.project.feed import Feed
 from fullcount.project.history import Compared
 from fullcount.records import OPEN, ROW_COUNT, VALUES, Attempt, Head, Problem, Result, Status
 from fullcount.site import Site
@@ -42,6 +44,7 @@ class Judge:
         self._stored: dict[str, Attempt] = {}
         self._judged: dict[str, str] = {}  # the content that this judge has found fit to publish
         self._seen: set[str] = set()  # by the baseline, from this judge
+        self._previous: Attempt | None = None  # the last that the baseline has as published
         self._taken = 0  # of the keys, into the baseline
         self._baseline = Baseline(compared, calendar, site.store) if compared else None
         self._first_with = {heads[key].served_content: key for key in reversed(self._keys)}  # partition, by content
@@ -59,6 +62,7 @@ class Judge:
             is_sound = all(problem.is_warning for problem in problems)
             found, grounds = self._against_history(self._baseline, key, result, is_sound)
             problems, evidence = problems + [one for one in found if one not in problems], evidence | grounds
+            problems += self._against_the_previous(attempt) if is_sound else []
         note, warnings = "", tuple(problem for problem in problems if problem.is_warning)
         problems = [problem for problem in problems if not problem.is_warning]
         if (decision := self._accepted.get((key, result.content))) and all(p.acceptable for p in problems):
@@ -109,6 +113,17 @@ class Judge:
         named = {"signals": review.signals, "doubts": review.doubts, "settled": review.settled}
         return review.problems, evidence | {name: signals for name, signals in named.items() if signals}
 
+    def _against_the_previous(self, attempt: Attempt) -> list[Problem]:
+        feed, head = self._compared, self._heads.get(attempt.partition)
+        overlaps = isinstance(feed, Feed) and feed.delivery.kind in (Meaning.CUMULATIVE, Meaning.ROLLING)
+        if not (overlaps and self._previous and self._calendar) or (
+            head and head.served_content == attempt.result.content
+        ):
+            return []
+        from asset_checks.row_count.overlap import rows_dropped
+
+        return rows_dropped(self._site.store, cast(Feed, feed), self._calendar, self._previous, attempt)
+
     def _remember(self, baseline: Baseline, judged: Attempt) -> None:
         key, result, head = judged.partition, judged.result, self._heads.get(judged.partition)
         if result.artifact and self._first_with.get(result.content, key) >= key:
@@ -151,6 +166,7 @@ class Judge:
             baseline.add_held(key, result, attempt.evidence.get("signals", []))
         elif not is_once(decision := self._accepted.get((key, result.content))):
             baseline.add(key, result, lesson_of(decision, attempt.evidence))
+            self._previous = attempt
 
     def _on_record(self, key: str) -> Attempt:
         if key not in self._stored:

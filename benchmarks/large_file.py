@@ -3,23 +3,10 @@
 python benchmarks/large_file.py [GIGABYTES...]
 """
 
-import subprocess
 import sys
 import time
-from contextlib import suppress
-from pathlib import Path
 
-from measuring import orders, orders_feed, require_published, scratch, show
-
-
-def megabytes_in_use(root: Path) -> float:
-    """Add up the proportional memory of the processes that work in the project's folder. Linux only."""
-    total = 0
-    for process in Path("/proc").glob("[0-9]*"):
-        with suppress(OSError, IndexError):
-            if (process / "cwd").readlink() == root:
-                total += int((process / "smaps_rollup").read_text().partition("Pss:")[2].split()[0])
-    return total / 1024
+from measuring import COMMAND, orders, orders_feed, require_published, scratch, show, timed_with_memory
 
 
 def measure(gigabytes: float) -> None:
@@ -31,14 +18,10 @@ def measure(gigabytes: float) -> None:
             for number in range(blocks):
                 file.write((b"\n" + block).replace(b"\n0-", b"\n%d-" % number)[1:])
         time.sleep(2)  # until the file's time can be trusted
-        start, peak, process = time.perf_counter(), 0.0, project.spawn("run", stdout=subprocess.DEVNULL)
-        while process.poll() is None:
-            peak = max(peak, megabytes_in_use(project.root))
-            time.sleep(0.1)
-        seconds = time.perf_counter() - start
+        seconds, peak = timed_with_memory([*COMMAND, "run"], project.root)
         require_published(project, "orders", 1)
         worker = project.attempts("orders")[0].peak_memory >> 20
-        show(f"{gigabytes:g} GB, {blocks * 200_000:,} rows", seconds, round(peak), worker)
+        show(f"{gigabytes:g} GB, {blocks * 200_000:,} rows", seconds, peak, worker)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +66,27 @@ def timed_process(command: list[str], folder: Path, repeats: int = 1) -> float:
             if "Traceback" in (text := errors.read()) or status > 1:
                 sys.exit(f"{command} failed: {text}")
     return statistics.median(seconds)
+
+
+def timed_with_memory(command: list[str], folder: Path) -> tuple[float, int]:
+    """Return its seconds, and the peak megabytes of all its processes together."""
+    start, peak, process = time.perf_counter(), 0.0, subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        peak = max(peak, megabytes_in_use(folder))
+        time.sleep(0.1)
+    if process.returncode:
+        sys.exit(f"{command} failed.")
+    return time.perf_counter() - start, round(peak)
+
+
+def megabytes_in_use(root: Path) -> float:
+    """Add up the proportional memory of the processes that work in the project's folder. Linux only."""
+    total = 0
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError, IndexError):
+            if (process / "cwd").readlink() == root:
+                total += int((process / "smaps_rollup").read_text().partition("Pss:")[2].split()[0])
+    return total / 1024
 
 
 def require_published(project: ScratchProject, asset: str, partitions: int) -> None:

@@ -23,6 +23,7 @@ class Assignment:
     key: str = ""  # of the computation; the identity of an effect can be derived from it
     run_id: str = ""
     checked: tuple[Pinned, ...] = ()  # what the asset's own checks read
+    is_forced: bool = False
 
     def input(self, name: str) -> Pinned:
         return next(pinned for pinned in self.inputs if pinned.name == name)

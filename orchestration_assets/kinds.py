@@ -3,8 +3,10 @@
 from typing import Any
 
 from fullcount.project.asset import Asset
+from orchestration_assets.datasets.current import CurrentStates
 from orchestration_assets.datasets.kind import Datasets
 from orchestration_assets.effects.kind import Effects
+from orchestration_assets.exports.kind import Exports
 from orchestration_assets.feeds.kind import Feeds
 from orchestration_assets.jobs.kind import Jobs
 from orchestration_assets.models.followed import FollowedModels
@@ -16,6 +18,7 @@ from orchestration_assets.reports.kind import Reports
 _KINDS: list[AssetKind[Any]] = [
     Feeds(),
     Datasets(),
+    CurrentStates(),
     Jobs(),
     Models(),
     FollowedModels(),
@@ -23,6 +26,7 @@ _KINDS: list[AssetKind[Any]] = [
     Gates(),
     Releases(),
     Reports(),
+    Exports(),
     Effects(),
 ]
 _BY_DECLARED = {kind.declared: kind for kind in _KINDS}

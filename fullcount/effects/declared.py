@@ -9,8 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from fullcount.effects.gone import newest_applied
 from fullcount.effects.journal import effects_where, intend
-from fullcount.effects.model import Driver, Effect, Intent, NotApplied, State, Values
+from fullcount.effects.model import COMPENSATION, DECLARED, GONE, Driver, Effect, Intent, NotApplied, State, Values
 from fullcount.effects.protocol import carry_out, conclude, is_busy, settle
 from fullcount.errors import FullcountError, UsageError
 from fullcount.ledger.decisions import Decision, decide
@@ -20,7 +21,6 @@ from fullcount.site import Site, open_site
 from fullcount.user_code.loader import describe_error, load
 from fullcount.workers.pool import Pool
 
-DECLARED, COMPENSATION = "declared", "compensation"
 _LOOK_SECONDS = 30
 
 
@@ -36,6 +36,11 @@ def settle_declared(site: Site) -> list[Effect]:
     for effect in (effect for effect in due if not is_busy(effect)):
         _in_a_worker(site, partial(_settle, site.project.root, effect), _LOOK_SECONDS)
     return effects_where(site.ledger, effects.c.id.in_([e.id for e in due]), effects.c.state != State.UNKNOWN)
+
+
+def observe_again(site: Site, name: str) -> str | None:
+    """Note which of an asset's newest effects are no longer there. Return the error of a look that could not tell."""
+    return _in_a_worker(site, partial(_observe_again, site.project.root, name), _LOOK_SECONDS)
 
 
 def settle_by_hand(site: Site, effect: Effect, is_applied: bool, reason: str) -> Effect:
@@ -81,6 +86,14 @@ def _settle(root: Path, effect: Effect) -> None:
         spec = _spec_of(site, effect)
         assert spec and spec.observe
         settle(site.ledger, effect, _driver(spec, lambda _: None, _prepared(root, spec.observe)))
+
+
+def _observe_again(root: Path, name: str) -> None:
+    with open_site(root) as site:
+        observe = _prepared(root, site.project.settings.effects[name].observe or "")
+        for effect in newest_applied(site, name):
+            if (is_gone := observe(effect) is None) != (effect.note == GONE):
+                conclude(site.ledger, effect, State.APPLIED, GONE if is_gone else "A later look found it again.")
 
 
 def _undo(root: Path, effect: Effect, undoing: Effect) -> None:

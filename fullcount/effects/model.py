@@ -22,6 +22,9 @@ class State(StrEnum):
 
 
 UNSETTLED = (State.INTENDED, State.UNKNOWN, State.NOT_APPLIED)
+DECLARED, COMPENSATION = "declared", "compensation"  # the kinds of the user's own
+WRITE, REMOVAL = "export", "export removal"  # and those of an export
+GONE = "A later look did not find it."  # the note of one that was applied
 
 
 class NotApplied(FullcountError):

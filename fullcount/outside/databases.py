@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Engine, NullPool, TableClause, create_engine, exc, make_url, table
+from sqlalchemy import URL, Engine, NullPool, TableClause, create_engine, exc, make_url, table, types
 
 from fullcount.errors import FullcountError, TransientError
 from fullcount.project.base import expand_variables
@@ -19,6 +19,17 @@ _EXTRAS = {POSTGRES: "postgres", MYSQL: "mysql"}
 # MySQL's drivers call nearly every fault operational. These are of a lost, refused or killed connection, or a lock.
 _PASSING_IN_MYSQL = {1040, 1053, 1205, 1213, 1317, 1927, 2002, 2003, 2006, 2013, 2055}
 _LASTING = ("no such", "syntax error", "authentication failed", "does not exist", "permission denied", "readonly")
+# The first that fits counts.
+_FAMILIES: dict[type[types.TypeEngine[Any]], str] = {
+    types.Boolean: "boolean",
+    types.Integer: "integer",
+    types.Float: "float",
+    types.Numeric: "decimal",
+    types.String: "text",
+    types.DateTime: "timestamp",
+    types.Date: "date",
+    types.Time: "time",
+}
 
 
 def url_of(setting: str, root: Path) -> URL:
@@ -37,6 +48,11 @@ def family_of(url: URL) -> str:
     return _ALIASES.get(url.get_backend_name(), url.get_backend_name())
 
 
+def is_there(url: URL) -> bool:
+    """To connect to SQLite would create its file."""
+    return family_of(url) != SQLITE or bool(url.query.get("uri")) or Path(url.database or "").is_file()
+
+
 def title_of(url: URL) -> str:
     """Name a database without its user and its options, which may hold secrets."""
     return URL.create(url.get_backend_name(), host=url.host, port=url.port, database=url.database).render_as_string()
@@ -52,6 +68,13 @@ def libpq_address(url: URL) -> str:
 def table_of(name: str, *columns: Any) -> TableClause:
     schema, _, own = name.rpartition(".")
     return table(own, *columns, schema=schema or None)
+
+
+def type_family(kind: types.TypeEngine[Any]) -> str:
+    """Name a column's type as the project file does, whatever its width."""
+    if type(kind).__name__ == "TINYINT" and getattr(kind, "display_width", None) == 1:  # MySQL's BOOLEAN
+        return "boolean"
+    return next((name for base, name in _FAMILIES.items() if isinstance(kind, base)), type(kind).__name__.lower())
 
 
 def engine_for(url: URL) -> Engine:

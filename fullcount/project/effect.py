@@ -1,10 +1,11 @@
 """An effect of the user's own: a change to an outside system, made once its inputs are published."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from enum import StrEnum
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, NonNegativeInt, model_validator
 
 from fullcount.periods import Cadence
 from fullcount.project.asset import Asset, Declaration, Kind
@@ -27,6 +28,8 @@ class DeclaredEffect(Declaration):
     compensate: Reference | None = None
     delivery: Delivery | None = None
     lands_within: Duration | None = None  # how long after a failed call its absence is still not believed
+    recheck: NonNegativeInt = 7  # so many of the newest partitions are observed again
+    poll: Duration = Field(default=timedelta(minutes=15), ge=timedelta(seconds=1))
     inputs: Inputs = ()
     every: Cadence | None = None
     partial: bool = False

@@ -3,18 +3,19 @@
 from collections.abc import Iterator
 from datetime import UTC
 from enum import StrEnum
-from typing import Self
+from typing import Any, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from fullcount.periods import Cadence, interval_of
 from fullcount.project.asset import Asset, Declaration, Kind
 from fullcount.project.base import Key, Location, Mistake, Name, Share
 from fullcount.project.checks import Checked
-from fullcount.project.columns import Column, ColumnType
+from fullcount.project.columns import TIME_TYPES, Column, ColumnType
+from fullcount.project.delivery import UNSUITED, Delivery, Meaning, current_state
 from fullcount.project.file_pattern import FilePattern
-from fullcount.project.history import Compared
+from fullcount.project.history import Compared, HistoryChecks
 from fullcount.project.origin import Origin
 from fullcount.project.reading import Reading
 
@@ -33,12 +34,33 @@ class Feed(Declaration, Compared, Checked, Reading, Origin):
     every: Cadence | None = None
     start: Key | None = None
     end: Key | None = None
+    delivery: Delivery = Field(default_factory=Delivery)
     bad_rows: Share = 0
     new_files: NewFiles | None = None  # default: add, and ask if an unpartitioned table's files are all new
     file_column: Name | None = None  # a column to add, with the name of each row's file
 
     def assets(self, name: str, at: Location) -> Iterator[Asset]:
         yield Asset(name, FEED, self, at, cadence=self.every, columns=self.stored_columns, checks=self.checks)
+        if self.delivery.kind is not Meaning.EVENTS and self.delivery.current:
+            yield current_state(name, at, self.delivery, self.key, owner=self.owner, group=self.group)
+
+    @classmethod
+    def from_shorthand(cls, value: Any) -> Any:
+        """Fill in the defaults that follow from `delivery`."""
+        if not (
+            isinstance(value, dict) and isinstance(delivery := Delivery.from_shorthand(value.get("delivery")), dict)
+        ):
+            return value
+        kind, history, value = (
+            str(delivery.get("kind")),
+            HistoryChecks.from_shorthand(value.get("history", {})),
+            {**value},
+        )
+        if isinstance(history, dict):
+            value["history"] = dict.fromkeys(UNSUITED.get(kind, ()), False) | history
+        if kind == Meaning.ROLLING and "date_column" in value:  # its dates do not lie inside the partition
+            value["delivery"] = {"date_column": value.pop("date_column"), **delivery}
+        return ({"min_rows": 0} if kind == Meaning.CHANGES else {}) | value
 
     @property
     def stored_columns(self) -> dict[str, Column]:
@@ -65,6 +87,21 @@ class Feed(Declaration, Compared, Checked, Reading, Origin):
             raise Mistake("Name the `date_column` by which the rows are divided into periods.", "every")
         if self.open_period and not self.every:
             raise Mistake("`open_period` needs `every`: an unpartitioned table has no periods.", "open_period")
+        return self
+
+    @model_validator(mode="after")
+    def _has_what_its_delivery_needs(self) -> Self:
+        delivery = self.delivery
+        if delivery.kind is not Meaning.EVENTS and (self.database or not self.every):
+            raise Mistake("`delivery` is for files or a function, with `every`.", "delivery")
+        if delivery.kind is Meaning.CHANGES and delivery.current and set(self.key) <= set(delivery.order_by):
+            raise Mistake("Say with `key` which row a change is for.", "delivery")
+        if not set(delivery.order_by) <= set(self.key):
+            raise Mistake("The columns of `order_by` must be part of `key` too.", "delivery", "order_by")
+        if delivery.date_column and not self.pandera_model:
+            self.require_columns("delivery", (delivery.date_column,))
+            if self.stored_columns[delivery.date_column].type not in TIME_TYPES:
+                raise Mistake(f"`{delivery.date_column}` must be a date or a timestamp.", "delivery")
         return self
 
     @model_validator(mode="after")

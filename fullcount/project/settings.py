@@ -12,6 +12,7 @@ from fullcount.project.asset import Asset, Declaration
 from fullcount.project.base import Duration, Mistake, Name, Section, Zone
 from fullcount.project.dataset import Dataset
 from fullcount.project.effect import DeclaredEffect
+from fullcount.project.export import Export
 from fullcount.project.feed import Feed
 from fullcount.project.model import Model
 from fullcount.project.monitoring import Channels, Watchdog
@@ -21,7 +22,7 @@ from fullcount.project.shared import Shared
 # Dagster refuses these as names.
 _RESERVED = {*keyword.kwlist, "context", "conf", "config", "meta", "input", "output", "type"}
 _RESERVED |= {"int", "str", "float", "bool", "dict", "arg_dict", "input_arg_dict", "output_arg_dict"}
-_SECTIONS = ("feeds", "datasets", "models", "reports", "effects")
+_SECTIONS = ("feeds", "datasets", "models", "reports", "exports", "effects")
 
 
 class Arrivals(Section):
@@ -42,6 +43,7 @@ class Settings(Section):
     datasets: dict[Name, Dataset] = Field(default_factory=dict)
     models: dict[Name, Model] = Field(default_factory=dict)
     reports: dict[Name, Report] = Field(default_factory=dict)
+    exports: dict[Name, Export] = Field(default_factory=dict)
     effects: dict[Name, DeclaredEffect] = Field(default_factory=dict)
     schedules: dict[Cadence, str] = Field(default_factory=dict)  # cron; default: when each period closes
     arrivals: Arrivals = Field(default_factory=Arrivals)
@@ -67,4 +69,13 @@ class Settings(Section):
         sections = {name: section for section in _SECTIONS for name in getattr(self, section)}
         for name in _RESERVED & sections.keys():
             raise Mistake(f"Dagster keeps the name `{name}` for itself. Choose another.", sections[name], name)
+        return self
+
+    @model_validator(mode="after")
+    def _exports_have_their_own_targets(self) -> Self:
+        owners: dict[tuple[str, str | None], str] = {}
+        for name, export in self.exports.items():
+            if (other := owners.setdefault((export.to.rstrip("/"), export.table), name)) != name:
+                message = f"{other} writes there too, and each would replace the other's rows. Choose another target."
+                raise Mistake(message, "exports", name, "to")
         return self

@@ -27,6 +27,8 @@ class Found(StrEnum):
     EFFECT_NOT_APPLIED = "effect_not_applied"
     SOURCE_CHANGED = "source_changed"
     SOURCE_UNREACHABLE = "source_unreachable"
+    EXPORT_DRIFT = "export_drift"
+    TARGET_UNREACHABLE = "target_unreachable"
     # These tell of something that is over.
     EFFECT_SETTLED = "effect_settled"
     STALE_WRITE = "stale_write"

@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from fullcount.effects.gone import gone_effects
 from fullcount.effects.journal import effects_where
-from fullcount.effects.model import State
+from fullcount.effects.model import REMOVAL, WRITE, State
 from fullcount.effects.protocol import is_busy
 from fullcount.ledger.tables import effects
 from fullcount.project.graph import Project
 from fullcount.releases.findings import Finding, Found, read_findings, read_sighting
 from fullcount.releases.line import number_of, read_line
 from fullcount.site import Site
+from fullcount.wording import label
 
 _ALERT = "message"  # whoever sends alerts retries them, and an alert about an alert would never end
 
@@ -57,7 +59,17 @@ def open_findings(site: Site) -> list[Finding]:
             message = (
                 f"Whether `{effect.kind} {effect.target}` was applied is unknown. "
                 f"{effect.note or 'Its caller stopped.'} "
-                f"Run `fullcount reconcile`; or look yourself, and tell `fullcount effects settle {effect.id}`."
+            ) + (
+                "The next run does it again, which is safe."
+                if effect.kind in (WRITE, REMOVAL)
+                else f"Run `fullcount reconcile`; or look yourself, and tell `fullcount effects settle {effect.id}`."
             )
             found.append(Finding(Found.UNKNOWN_EFFECT, effect.asset, effect.identity, message))
+    for effect in gone_effects(site):
+        only = f" --from {effect.partition} --to {effect.partition}" if effect.partition else ""
+        message = (
+            f"{label(effect.asset, effect.partition)} was applied, but `observe` no longer finds it. To send it again: "
+            f"`fullcount run {effect.asset}{only} --force`. If it is not meant to last, set its `recheck` to 0."
+        )
+        found.append(Finding(Found.EXPORT_DRIFT, effect.asset, effect.identity, message))
     return found

@@ -7,14 +7,11 @@ from functools import lru_cache
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from fullcount.outside.remote import Remote, is_remote, split_password
+from fullcount.outside.remote import split_password
 from fullcount.project.feed import Feed
 from fullcount.project.file_pattern import FilePattern
-from fullcount.sources.folders.bucket import Bucket
-from fullcount.sources.folders.local import LocalFolder
+from fullcount.sources.folders.addresses import folder_at
 from fullcount.sources.folders.protocol import Delivered, Folder
-from fullcount.sources.folders.remote import RemoteFolder
-from fullcount.store import s3
 
 MANIFEST_SUFFIX = ".manifest.json"
 _NEVER_A_PART = re.compile(
@@ -44,14 +41,8 @@ def part_name(file: str) -> str:
 
 def folder_of(root: Path, feed: Feed, path: str) -> Folder:
     """Return the place of a path or a pattern. One of an earlier declaration may be elsewhere than the feed now is."""
-    if path.startswith(s3.SCHEME):
-        return Bucket()
-    if not is_remote(path):
-        return LocalFolder(root)
     is_own = pattern_of(feed).text.split("/")[:3] == path.split("/")[:3]
-    return RemoteFolder(
-        Remote(feed.files if is_own else path, feed.storage_options if is_own else {}, root / ".fullcount")
-    )
+    return folder_at(root, path, feed.files if is_own else path, feed.storage_options if is_own else {})
 
 
 def pattern_of(feed: Feed) -> FilePattern:

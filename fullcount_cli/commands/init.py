@@ -20,8 +20,11 @@ _MOST_PROBLEMS, _MOST_EXAMPLES = 10, 10
 
 def command(
     project: Annotated[Path, typer.Argument(metavar="DIR", help="The project's folder. It is made if need be.")],
-    source: Annotated[Path, typer.Option("--from", metavar="FOLDER", help="Where the files arrive. They stay there.")],
+    source: Annotated[
+        str, typer.Option("--from", metavar="FOLDER", help="Where the files arrive and stay; or a database's URL.")
+    ],
     name: Annotated[str, typer.Option(metavar="FEED", help="The feed's name, which is also its table's.")],
+    table: Annotated[str | None, typer.Option(help="Of a database, like sales.orders. Default: FEED.")] = None,
     files: Annotated[
         str | None, typer.Option(metavar="PATTERN", help="The files to take inside FOLDER. Default: worked out.")
     ] = None,
@@ -31,7 +34,7 @@ def command(
         typer.Option("--set", metavar="SETTING=VALUE", help="How the files are read, like header_line=0. Repeatable."),
     ] = None,
 ) -> None:
-    """Write a project for the files in a folder: their names, cadence, columns and types are worked out."""
+    """Write a project for a folder's files or a database's table. Cadence, columns and types are worked out."""
     from pydantic import ValidationError
 
     from fullcount.project.file_pattern import escaped
@@ -40,7 +43,7 @@ def command(
     from fullcount.sources.inference.project_file import project_text
     from fullcount.sources.inference.proposal import propose
 
-    root, folder, now = project.expanduser().resolve(), source.expanduser().resolve(), datetime.now(UTC)
+    root, folder, now = project.expanduser().resolve(), Path(source).expanduser().resolve(), datetime.now(UTC)
     file = root / FILE_NAME
     if root.exists() and not root.is_dir():
         raise UsageError(f"{project} is a file. Name a folder for the project.")
@@ -53,16 +56,56 @@ def command(
         first = error.errors()[0]
         raise UsageError(str(first.get("ctx", {}).get("error") or f"`{first['loc'][0]}`: {first['msg']}.")) from None
 
+    if "://" in source or source.startswith("${"):
+        _from_a_table(project, root, source, table or name, name)
+        return
+    if table:
+        raise UsageError("`--table` needs a database's URL after `--from`, like postgresql://user@host/shop.")
     proposal = propose(folder, name, now, files, given)
     # Files inside the project move with it.
     location = escaped(str(folder.relative_to(root) if folder.is_relative_to(root) else folder))
     location = "" if location == "." else re.sub("^~", "?", location.rstrip("/") + "/")
-    text = project_text(proposal, root.name or name, name, location, now)
-    root.mkdir(parents=True, exist_ok=True)
-    with file.open("x", encoding="utf-8") as stream:
-        stream.write(text)
+    _write(root, project_text(proposal, root.name or name, name, location, now))
     _report(proposal, name, project / FILE_NAME)
     say(f"\nNext: cd {shlex.quote(str(project))} && fullcount run")
+
+
+def _from_a_table(project: Path, root: Path, source: str, table: str, name: str) -> None:
+    from fullcount.outside.databases import SQLITE, family_of, url_of
+    from fullcount.outside.remote import is_remote
+    from fullcount.project.loader import FILE_NAME
+    from fullcount.secrecy import without_secrets
+    from fullcount.sources.inference.project_file import table_project_text
+    from fullcount.sources.inference.table import feed_of_table
+    from fullcount.wording import counted
+
+    if is_remote(source) or source.startswith("s3://"):
+        raise UsageError("init reads only folders of this machine. Copy some files here, and then edit `files`.")
+    url, variable = url_of(source, Path.cwd()), f"{name.upper()}_DATABASE"
+    settings = feed_of_table(url, table)
+    may_be_secret = "${" not in source and (url.password or (url.query and without_secrets(source) != source))
+    if family_of(url) == SQLITE and "${" not in source and (file := Path(url.database or "")).is_absolute():
+        source = url.set(database=str(file.relative_to(root) if file.is_relative_to(root) else file)).render_as_string()
+    database = f"${{{variable}}}" if may_be_secret else source
+    _write(root, table_project_text(root.name or name, name, {"database": database} | settings))
+    say(f"Wrote {project / FILE_NAME}, with {counted(len(settings['columns']), 'column')} for {name}.")
+    if "every" in settings:
+        say(
+            f"It is read by the {settings['every']}, by its column {settings['date_column']}, from {settings['start']}."
+        )
+    else:
+        say("No column says of each row when it was made, so the table is read whole. To divide it, set `date_column`.")
+    if may_be_secret:
+        say(f"The password is not in the file. Put the whole URL in the environment, as {variable}.")
+    say(f"\nNext: cd {shlex.quote(str(project))} && fullcount run")
+
+
+def _write(root: Path, text: str) -> None:
+    from fullcount.project.loader import FILE_NAME
+
+    root.mkdir(parents=True, exist_ok=True)
+    with (root / FILE_NAME).open("x", encoding="utf-8") as stream:
+        stream.write(text)
 
 
 def _given(settings: list[str], encoding: str | None) -> "Reading":

@@ -1,3 +1,4 @@
+import math
 from typing import TYPE_CHECKING
 
 import typer
@@ -19,10 +20,12 @@ def command(as_json: Json = False) -> None:
     from fullcount.releases.standing import alias_standings
     from fullcount.site import open_site
     from fullcount_cli.alerting import alerting
-    from orchestration_assets.feeds.comparison import compare_sources
+    from orchestration_assets.kinds import kind_of
 
     with open_site() as site, alerting(site):
-        findings = reconcile(site) + compare_sources(site, site.project.settings.feeds)
+        polled = (asset for asset in site.project.assets.values() if kind_of(asset).poll(asset.spec))
+        compared = [finding for asset in polled for finding in kind_of(asset).compare(site, asset, math.inf).findings]
+        findings = reconcile(site) + compared
         if standings := alias_standings(site):
             _tell_dagster(site)
     if as_json:

@@ -1,24 +1,28 @@
 """An effect of the user's own, as the engine, `explain` and `check` know it."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 
 from asset_checks.outcomes import Outcome, outcome_of
 from fullcount.assignment import Assignment
 from fullcount.decisions.renames import if_renamed, with_the_same_inputs
 from fullcount.digests import digest_of
-from fullcount.effects.model import Effect, State
+from fullcount.effects.model import DECLARED, Effect, State
 from fullcount.monitoring.advice import command_line
 from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset
 from fullcount.project.base import Location
 from fullcount.project.effect import EFFECT, DeclaredEffect
 from fullcount.records import Attempt, Result
+from fullcount.releases.findings import Finding, Found
+from fullcount.secrecy import without_secrets
 from fullcount.site import Site
 from fullcount.user_code.identity import python_parts
 from orchestration_assets.effects.permission import EffectPermission
 from orchestration_assets.lint.functions import require_name, require_signature
 from orchestration_assets.lint.linter import Linter
 from orchestration_assets.protocol.kind import AssetKind
+from orchestration_assets.protocol.look import Look
 from orchestration_assets.protocol.permission import Permission
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.protocol.recoveries import RUN, Case, Options, for_a_halted_change, for_an_unknown_effect
@@ -54,6 +58,18 @@ class Effects(AssetKind[DeclaredEffect]):
 
         return compute(recipe, assignment)
 
+    def poll(self, spec: DeclaredEffect) -> timedelta | None:
+        return spec.poll if spec.observe and spec.recheck else None
+
+    def compare(self, site: Site, asset: Asset, deadline: float) -> Look:
+        """What is gone is put on record, and so is among the open findings."""
+        from fullcount.effects.declared import observe_again
+
+        if not (error := observe_again(site, asset.name)):
+            return Look([])
+        message = f"{asset.name} cannot be looked at. {without_secrets(error)}"
+        return Look([Finding(Found.TARGET_UNREACHABLE, asset.name, "", message)])
+
     def checks(self, asset: Asset) -> dict[str, str]:
         return {_APPLIED: "The outside system has confirmed the change, or a look has found it."}
 
@@ -72,8 +88,6 @@ class Effects(AssetKind[DeclaredEffect]):
         return for_a_halted_change(case)
 
     def effect_recoveries(self, asset: Asset, effect: Effect) -> Options:
-        from fullcount.effects.declared import DECLARED
-
         spec, number = self.spec_of(asset), str(effect.id)
         if effect.state is State.UNKNOWN and not spec.observe:
             for seen, flag in (("it is there", "--applied"), ("it is not there", "--not-applied")):

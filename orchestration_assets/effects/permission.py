@@ -4,7 +4,7 @@ from sqlalchemy import ColumnElement
 
 from fullcount.edges.waits import RESEND, WAIT, Ruling
 from fullcount.effects.journal import effects_where
-from fullcount.effects.model import Effect, State
+from fullcount.effects.model import DECLARED, Effect, State
 from fullcount.freshness.phrases import local_time
 from fullcount.ledger.attempts import newest_first
 from fullcount.ledger.tables import effects
@@ -61,6 +61,4 @@ class EffectPermission(Permission):
 
 
 def made_for(asset: str, partition: str) -> tuple[ColumnElement[bool], ...]:
-    from fullcount.effects.declared import DECLARED
-
     return effects.c.asset == asset, effects.c.partition == partition, effects.c.kind == DECLARED

@@ -4,9 +4,9 @@ from sqlalchemy import Connection
 
 from fullcount.assignment import Assignment
 from fullcount.edges.pins import Pinner, Unready
-from fullcount.effects.declared import DECLARED, driver_of
+from fullcount.effects.declared import driver_of
 from fullcount.effects.journal import add_intent, select_effects
-from fullcount.effects.model import Effect, Intent, State
+from fullcount.effects.model import DECLARED, GONE, Effect, Intent, State
 from fullcount.effects.protocol import carry_out
 from fullcount.errors import FullcountError, TransientError
 from fullcount.ledger.attempts import all_heads
@@ -54,7 +54,8 @@ def _intend(
 ) -> Effect:
     earlier = select_effects(connection, *made_for(assignment.asset, assignment.partition))
     target = earlier[-1].target if earlier else label(assignment.asset, assignment.partition)  # it outlasts a rename
-    if earlier and earlier[-1].change["key"] == assignment.key:
+    is_asked_again = earlier and earlier[-1].note == GONE and assignment.is_forced
+    if earlier and earlier[-1].change["key"] == assignment.key and not is_asked_again:
         return earlier[-1]
     asset = site.project.asset(assignment.asset)
     now = Pinner(asset, timeline, all_heads(site.ledger, asset.parents)).pin(assignment.partition)

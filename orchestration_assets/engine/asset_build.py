@@ -1,7 +1,7 @@
 """Carry out one asset's plan: compute side by side, then judge and publish in key order."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -72,7 +72,7 @@ def verdict_on_stored(judge: Judge, step: Step) -> Attempt | None:
     return None if is_head and (attempt.status, attempt.problems) == (stored.status, stored.problems) else attempt
 
 
-def assignment_for(planner: Planner, draft: Attempt, scratch: Path) -> Assignment:
+def assignment_for(planner: Planner, draft: Attempt, scratch: Path, is_a_partition: bool = True) -> Assignment:
     calendar, project = planner.calendar, planner.site.project
     return Assignment(
         root=project.root,
@@ -81,7 +81,7 @@ def assignment_for(planner: Planner, draft: Attempt, scratch: Path) -> Assignmen
         zone=project.zone,
         asset=draft.asset,
         partition=draft.partition,
-        interval=calendar.interval(calendar.period_of(draft.partition)) if calendar else None,
+        interval=calendar.interval(calendar.period_of(draft.partition)) if calendar and is_a_partition else None,
         inputs=draft.inputs,
         sources=draft.sources,
         key=draft.work_key or draft.key,
@@ -153,7 +153,14 @@ class AssetBuild:
             if step.draft and step.action in (Action.COMPUTE, Action.REAUDIT):
                 stored = step.stored.result if step.stored else None
                 assignment = assignment_for(self._planner, step.draft, self._scratch)
-                call = partial(perform, self._planner.kind, self._planner.recipe, assignment, stored)
+                assignment = replace(assignment, is_forced=step.is_forced)
+                call: Callable[[], object] = partial(
+                    perform, self._planner.kind, self._planner.recipe, assignment, stored
+                )
+                self._tasks[step.partition] = submit_with_retries(self._pool, call, *limits)
+            elif step.draft and step.action is Action.CLEAR:
+                assignment = assignment_for(self._planner, step.draft, self._scratch, is_a_partition=False)
+                call = partial(self._planner.kind.clear, self._planner.recipe, replace(assignment, key=step.clears))
                 self._tasks[step.partition] = submit_with_retries(self._pool, call, *limits)
 
     def _conclude(self, step: Step, judge: Judge) -> Attempt | None:
@@ -161,6 +168,11 @@ class AssetBuild:
             return verdict_on_stored(judge, step)
         if step.partition not in self._tasks:
             return step.draft
+        if step.action is Action.CLEAR and step.draft:
+            if not (error := self._tasks.pop(step.partition).result()[-1].error):
+                return step.draft
+            note = f"It is withdrawn, but could not be taken out of its target. {error}"
+            return replace(step.draft, status=Status.FAILED, note=note, evidence={})
         attempt = self._computed(step)
         del self._tasks[step.partition]
         return attempt if attempt.note else judge.verdict(attempt)

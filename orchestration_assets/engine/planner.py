@@ -16,7 +16,7 @@ from fullcount.ledger.attempts import Heads, all_heads, attempts_by_id, head_of,
 from fullcount.partitions.timeline import Timeline
 from fullcount.periods import Calendar
 from fullcount.project.asset import Asset
-from fullcount.records import Attempt, Source, Status
+from fullcount.records import Attempt, Head, Source, Status
 from fullcount.user_code.surroundings import is_as_seen
 from orchestration_assets.engine.edges import Edges
 from orchestration_assets.engine.keys import KeyMaker
@@ -31,6 +31,7 @@ from orchestration_assets.engine.rules import (
     is_up_to_date,
     noted,
     while_unready,
+    with_clearing,
 )
 from orchestration_assets.engine.steps import Action, Request, Step
 from orchestration_assets.kinds import kind_of
@@ -133,6 +134,11 @@ class Planner:
                 noted(terms, facts, Ruling({}, Status.ABSENT, lost[step.partition])) if step.partition in lost else step
                 for facts, step in zip(known, steps, strict=True)
             ]
+        if left := self._left_outside:
+            steps = [
+                with_clearing(terms, facts, step, left[step.partition]) if step.partition in left else step
+                for facts, step in zip(known, steps, strict=True)
+            ]
         return choose_work(self.site, self.asset, steps, force or is_never_reused)
 
     @cached_property
@@ -149,6 +155,10 @@ class Planner:
     @property
     def _declared_key(self) -> str:
         return self.recipe.declared_key if self._key_maker else ""
+
+    @cached_property
+    def _left_outside(self) -> dict[str, str] | None:
+        return self.kind.left_outside(self.site, self.recipe) if self._key_maker else None
 
     @cached_property
     def _seen_id(self) -> int:
@@ -197,7 +207,7 @@ class Planner:
             supplied=found,
             checked=checked,
             keys=keys,
-            is_stored=not (head and head.served_artifact) or self.site.store.holds(head.served_artifact),
+            is_stored=not head or self._is_in_place(head),
             is_as_seen=not (head and head.looked_at and self._request.eager) or self._is_as_seen(head.looked_at),
         )
         if not head or withdrawal or (key not in self.supply.unsettled and is_up_to_date(terms, facts, keys)):
@@ -205,6 +215,11 @@ class Planner:
         if (whole := self.supply.with_remembered(key, found, 0)) is found:
             return facts
         return facts._replace(supplied=whole, keys=self._key_maker.keys(key, whole, checked, branch) if whole else None)
+
+    def _is_in_place(self, head: Head) -> bool:
+        """Outside, a write that was cut off may have taken its place."""
+        is_outside = self._left_outside is None or self._left_outside.get(head.partition) == head.served_content
+        return not head.served_artifact or (is_outside and self.site.store.holds(head.served_artifact))
 
     def _allowed(self, terms: Terms, facts: Facts, step: Step) -> Step:
         if step.action is not Action.COMPUTE or not (draft := step.draft):

@@ -19,7 +19,7 @@ def choose_work(site: Site, asset: Asset, steps: list[Step], force: bool) -> lis
     due = {step.partition: step for step in steps if step.action is Action.COMPUTE and step.draft}
     if force or not due:
         why = "it was forced" if asset.spec.is_reusable else "it is declared as not reusable"
-        return [replace(step, why=why) if step.partition in due else step for step in steps]
+        return [replace(step, why=why, is_forced=force) if step.partition in due else step for step in steps]
     keys = {
         key: step.draft.key
         for key, step in due.items()

@@ -115,6 +115,20 @@ def while_unready(terms: Terms, facts: Facts, unready: Unready) -> Step:
     return Step(facts.partition, facts.head, Action.WAIT, why=unready.reason, is_news=unready.is_news)
 
 
+def with_clearing(terms: Terms, facts: Facts, step: Step, left: str) -> Step:
+    """What is not served must not stay in an outside system. `left` is the key of what is there."""
+    head, draft = step.head, step.draft
+    is_served = head and head.served_id and not (draft and draft.status is Status.ABSENT)
+    if is_served or step.action not in (Action.KEEP, Action.WAIT, Action.NOTE):
+        return step
+    if head and head.status == Status.FAILED and not terms.retries:
+        return Step(step.partition, head, Action.KEEP)
+    if not draft and facts.newest and step.action is Action.KEEP:
+        draft = replace(facts.newest, run_id=terms.run_id, started_at=terms.now)
+    draft = draft or replace(_draft(terms, facts), status=Status.WAITING, note=step.why)
+    return Step(step.partition, head, Action.CLEAR, draft, why="it is withdrawn, but is still there", clears=left)
+
+
 def _is_settled(terms: Terms, facts: Facts) -> bool:
     """Say whether a head whose keys still hold needs no second look."""
     if not facts.newest:

@@ -24,6 +24,7 @@ class Action(StrEnum):
     COMPUTE = "compute"
     REAUDIT = "re-audit"  # the stored result, under other checks
     JUDGE = "judge"  # the stored result as it is
+    CLEAR = "clear"  # take it out of the outside system, and then record that it is not served
     NOTE = "note"  # no task: record that it waits, is absent, or cannot start
     WAIT = "wait"  # its input is not there
 
@@ -37,3 +38,5 @@ class Step:
     stored: Attempt | None = None
     why: str = ""
     is_news: bool = False  # of a wait: whoever started the run must be told why
+    is_forced: bool = False
+    clears: str = ""  # the key of what it takes away

@@ -1,34 +1,30 @@
 """Compare what was fetched lately with what its source has now. Nothing is loaded."""
 
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 
 from fullcount.errors import FullcountError
 from fullcount.partitions.timeline import Timeline
+from fullcount.project.feed import Feed
 from fullcount.releases.findings import Finding, Found
 from fullcount.site import Site
 from fullcount.wording import some_partitions
 from fullcount.workers.liveness import present
 from fullcount.workers.pool import Pool
 from orchestration_assets.feeds.fetches import Fetches
-from orchestration_assets.feeds.kind import Feeds
+from orchestration_assets.protocol.look import Look
+from orchestration_assets.protocol.recipe import Recipe
 
 
-def compare_sources(site: Site, names: Iterable[str]) -> list[Finding]:
-    if not (fetched := [name for name in names if site.project.settings.feeds[name].is_fetched]):
-        return []
+def compare_source(site: Site, name: str, recipe: Callable[[], Recipe[Feed]]) -> Look:
     timeline = Timeline(site, reads_inboxes=False)
     with present(site, str(uuid.uuid4())) as scratch, closing(Pool(site.project.root, 1)) as pool:
-        found: list[Finding] = []
-        for name in fetched:
-            try:
-                recipe = Feeds().recipe(site, site.project.assets[name])
-                changes = dict(Fetches(timeline, name, recipe).changes(pool, scratch))
-            except FullcountError as error:
-                changes = {"": error}
-            found += _findings(name, changes)
-    return found
+        try:
+            changes = dict(Fetches(timeline, name, recipe()).changes(pool, scratch))
+        except FullcountError as error:
+            changes = {"": error}
+    return Look(list(_findings(name, changes)), needs_run=None in changes.values())
 
 
 def _findings(name: str, changes: dict[str, FullcountError | None]) -> Iterable[Finding]:

@@ -1,6 +1,7 @@
 """A feed, as the engine, `explain` and `check` know it."""
 
 from collections.abc import Iterable, Iterator
+from datetime import timedelta
 from itertools import islice
 
 from asset_checks.history.identity import profile_parts
@@ -17,6 +18,7 @@ from fullcount.records import ROW_COUNT, Attempt, Result
 from fullcount.secrecy import without_secrets
 from fullcount.site import Site
 from fullcount.user_code.identity import THIS_RELEASE, library_parts, sql_of
+from orchestration_assets.feeds.comparison import compare_source
 from orchestration_assets.feeds.edits import kept_by, obstacles, refusal_of, renamed
 from orchestration_assets.feeds.fetches import Fetches
 from orchestration_assets.feeds.meaning import SHIFTS_TIMES, source_part
@@ -25,6 +27,7 @@ from orchestration_assets.lint.functions import require_name, require_signature
 from orchestration_assets.lint.linter import Linter
 from orchestration_assets.lint.shapes import Shape
 from orchestration_assets.protocol.kind import AssetKind
+from orchestration_assets.protocol.look import Look
 from orchestration_assets.protocol.permission import Permission
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.protocol.recoveries import RUN, Case, Options, for_a_table, to_do_without
@@ -107,6 +110,12 @@ class Feeds(AssetKind[Feed]):
         from orchestration_assets.feeds.task import reaudit
 
         return reaudit(recipe, assignment, stored)
+
+    def poll(self, spec: Feed) -> timedelta | None:
+        return spec.poll if spec.is_fetched else None
+
+    def compare(self, site: Site, asset: Asset, deadline: float) -> Look:
+        return compare_source(site, asset.name, lambda: self.recipe(site, asset))
 
     def checks(self, asset: Asset) -> dict[str, str]:
         return super().checks(asset) | {ROW_COUNT: _ROW_COUNT}

@@ -6,6 +6,7 @@ Every command imports every kind, so a kind imports its task and other slow modu
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import timedelta
 from typing import Any, ClassVar, Generic, cast
 
 from asset_checks.outcomes import HISTORY_CHECKS, TABLE_CHECKS, Outcome, outcome_of
@@ -19,10 +20,11 @@ from fullcount.project.asset import Asset, Kind
 from fullcount.project.base import Location
 from fullcount.project.graph import Project
 from fullcount.project.history import Compared
-from fullcount.records import Attempt, Result
+from fullcount.records import Attempt, Result, Status
 from fullcount.site import Site
 from orchestration_assets.lint.linter import Linter
 from orchestration_assets.lint.shapes import Shape
+from orchestration_assets.protocol.look import Look
 from orchestration_assets.protocol.permission import Permission
 from orchestration_assets.protocol.recipe import Recipe, Spec
 from orchestration_assets.protocol.recoveries import Case, Options, for_a_table, for_an_unknown_effect
@@ -35,6 +37,7 @@ class AssetKind(ABC, Generic[Spec]):
     group: ClassVar[str]  # in Dagster, unless the asset names its own
     feeds_into: ClassVar[frozenset[str]] = frozenset()  # kinds whose presence makes an unread asset look forgotten
     reuses_earlier_results: ClassVar[bool] = True  # when a key comes back
+    checked_when: ClassVar[tuple[Status, ...]] = (Status.PUBLISHED, Status.HELD)  # its checks have a result
 
     def spec_of(self, asset: Asset) -> Spec:
         return cast(Spec, asset.spec)
@@ -77,6 +80,24 @@ class AssetKind(ABC, Generic[Spec]):
     def after_run(self, site: Site, run_id: str, was_interrupted: bool) -> Iterable[str]:
         """Clear up once the run's workers have stopped, and return any warnings."""
         return ()
+
+    # Its outside system
+
+    def left_outside(self, site: Site, recipe: Recipe[Spec]) -> dict[str, str] | None:
+        """Return the content that each partition has there, if that must follow what is served."""
+        return None
+
+    def clear(self, recipe: Recipe[Spec], assignment: Assignment) -> None:
+        """Take a partition out of the outside system, in a worker."""
+        raise NotImplementedError
+
+    def poll(self, spec: Spec) -> timedelta | None:
+        """Return the time between a sensor's comparisons, if there is something to compare."""
+        return None
+
+    def compare(self, site: Site, asset: Asset, deadline: float) -> Look:
+        """Compare the record with the outside system, and change nothing there. The deadline is monotonic time."""
+        return Look([])
 
     # Its checks
 

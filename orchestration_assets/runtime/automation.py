@@ -12,11 +12,13 @@ from fullcount.monitoring.ui_links import identifier_of
 from fullcount.partitions.timeline import Timeline
 from fullcount.periods import Cadence
 from fullcount.project.loader import FILE_NAME, refusal
-from fullcount.site import open_site
+from fullcount.site import Site, open_site
 from fullcount.user_code.identity import text_of
 from orchestration_assets.engine.forecast import Survey, survey
 from orchestration_assets.engine.refusals import refuse_harmful_edits
 from orchestration_assets.engine.steps import Request
+from orchestration_assets.kinds import kind_of
+from orchestration_assets.protocol.look import Look
 from orchestration_assets.runtime.agreement import disagreements
 from orchestration_assets.runtime.dagster_private import ASSET_JOB, instance_id
 from orchestration_assets.runtime.selection import run_request
@@ -26,6 +28,7 @@ from orchestration_assets.runtime.step import SCHEDULE, SENSOR
 from sensors.alerts import alerts_sensor
 from sensors.arrivals import arrivals_sensor
 from sensors.checks import checks_sensor
+from sensors.comparisons import comparison_sensor
 from sensors.heartbeat import heartbeat_sensor
 from sensors.launcher import TRIGGER_TAG, Launcher
 from sensors.record import Comparison, record_sensor
@@ -72,6 +75,9 @@ def sensors_of(timeline: Timeline) -> list[dg.SensorDefinition]:
         differs=lambda instance, now, name: bool(disagreements(instance, now, name)),
     )
     sensors = [record_sensor(launcher, comparison), heartbeat_sensor(launcher), checks_sensor(launcher)]
+    for name, asset in project.assets.items():
+        if poll := kind_of(asset).poll(asset.spec):
+            sensors.append(comparison_sensor(launcher, name, poll, partial(_compare, name)))
     if project.settings.alerts:
         sensors.append(alerts_sensor(project, launcher.prefix))
     if project.settings.arrivals.enabled:
@@ -83,6 +89,14 @@ def appearance(timeline: Timeline, specs: Iterable[dg.AssetSpec]) -> str:
     """Return a digest that changes when the UI would show other definitions."""
     shown = sorted((spec.key.path, spec.code_version, repr(spec.partitions_def)) for spec in specs)
     return digest_of([text_of(timeline.site.project.root, FILE_NAME), shown])
+
+
+def _compare(name: str, site: Site, deadline: float) -> Look:
+    """The project file may have changed since the sensor was defined."""
+    asset = site.project.assets.get(name)
+    if not (asset and kind_of(asset).poll(asset.spec)):
+        return Look([])
+    return kind_of(asset).compare(site, asset, deadline)
 
 
 def _marks(names: list[str], instance: dg.DagsterInstance, timeline: Timeline) -> dict[str, str]:

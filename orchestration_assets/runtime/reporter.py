@@ -196,7 +196,7 @@ class Reporter:
         self, asset: Asset, attempts: Iterable[Attempt], are_just_told: bool = False
     ) -> list[dg.AssetCheckEvaluation]:
         kind, results, now = kind_of(asset), [], time.time()
-        checked = [attempt for attempt in attempts if attempt.status in (Status.PUBLISHED, Status.HELD)]
+        checked = [attempt for attempt in attempts if attempt.status in kind.checked_when]
         new = {a.partition for a in checked if are_just_told and a.partition and a.status is Status.PUBLISHED}
         key, made = dg.AssetKey(asset.name), _Type.ASSET_MATERIALIZATION
         ids = self._instance.get_latest_storage_id_by_partition(key, made, new) if new else {}

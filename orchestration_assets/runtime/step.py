@@ -22,6 +22,7 @@ from orchestration_assets.runtime.all_clear import describe
 from orchestration_assets.runtime.dagster_private import ALREADY_ANNOUNCED
 from orchestration_assets.runtime.reporter import Reporter
 from orchestration_assets.runtime.ways_out import as_metadata, ways_out
+from sensors.comparisons import COMPARISON
 from sensors.launcher import FROM_TAG, TO_TAG, TRIGGER_TAG
 from sensors.record import REPORT_ONLY_TAG
 from sensors.runs import close_dead_runs
@@ -120,7 +121,7 @@ def _request(context: dg.OpExecutionContext, site: Site) -> Request:
         interval_of(last, project.zone).end if last else None,
         trigger,
         force=tags.get(FORCE_TAG) == "true",
-        settle=project.settings.arrivals.settle.total_seconds() if trigger in (SENSOR, SCHEDULE) else 0,
+        settle=project.settings.arrivals.settle.total_seconds() if trigger in (SENSOR, SCHEDULE, COMPARISON) else 0,
         eager=trigger != SENSOR,
     )
 

@@ -15,6 +15,11 @@ def test_the_tutorial_runs_as_it_is_written_and_prints_what_it_shows(tmp_path):
     follow("tutorial.md", {"/tmp/bakery": str(tmp_path / "bakery"), "9100": str(free_port())})
 
 
+def test_the_reporting_example_runs_as_it_is_written(tmp_path):
+    port = f"sed -i s/9200/{free_port()}/ *.py; python shop.py"
+    follow("../examples/reporting/README.md", {"/tmp/reporting": str(tmp_path / "reporting"), "python shop.py": port})
+
+
 def test_the_reference_names_every_command():
     listed = set(re.findall(r"`(\w+)", (ROOT / "docs/cli.md").read_text()))
 

@@ -9,6 +9,7 @@ from sqlalchemy import FromClause, Select, column, func, select, text
 
 from fullcount.digests import digest_of
 from fullcount.errors import FullcountError, TransientError
+from fullcount.outside.checksums import checksum_of
 from fullcount.outside.databases import POSTGRES, family_of, reaching, table_of, url_of
 from fullcount.periods import UNPARTITIONED, Cadence, Interval
 from fullcount.project.feed import Feed
@@ -26,7 +27,7 @@ from fullcount.wording import quoted
 def fetch(order: Order) -> Answer:
     url = url_of(order.feed.database or "", order.root)
     with reaching(url), (postgres_snapshot if family_of(url) == POSTGRES else snapshot_of)(url) as snapshot:
-        return _Reading(snapshot, order).answer()
+        return _Reading(snapshot, order, family_of(url)).answer()
 
 
 def source_of(table: str | None, query: str | None) -> FromClause:
@@ -37,8 +38,8 @@ def source_of(table: str | None, query: str | None) -> FromClause:
 
 
 class _Reading:
-    def __init__(self, snapshot: Snapshot, order: Order) -> None:
-        self._snapshot, self._order, self._feed = snapshot, order, order.feed
+    def __init__(self, snapshot: Snapshot, order: Order, family: str) -> None:
+        self._snapshot, self._order, self._feed, self._family = snapshot, order, order.feed, family
         self._source = source_of(order.feed.table, order.feed.query)
         labels, self._tally = snapshot.labels(self._source), Tally()
         positions = Names(order.feed).match(labels, order.feed.table or "the query", self._tally).positions
@@ -77,7 +78,7 @@ class _Reading:
             raise TransientError(f"The database counts {stated:,} rows for these partitions, but sent {rows:,}.")
 
     def _stamps(self, keys: list[str]) -> dict[str, str]:
-        checksum, cuts = self._snapshot.checksum(list(self._columns.values())), self._cuts(keys)
+        checksum, cuts = checksum_of(self._family, list(self._columns.values())), self._cuts(keys)
         if checksum is None or (self._feed.every and not cuts):
             return {}
         if cuts:

@@ -51,9 +51,6 @@ class _Postgres(Snapshot):
             for batch in cursor.fetch_record_batch():
                 yield pa.Table.from_arrays(batch.columns, list(declared))
 
-    def checksum(self, columns: list[Expression]) -> Expression | None:
-        return cast(func.sum(func.hashtextextended(cast(func.row(*columns), Text), 0)), Text)
-
     def is_undated(self, column: Expression) -> Expression:
         return column.is_(None) | ~func.isfinite(column)
 

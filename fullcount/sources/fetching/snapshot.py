@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, date, datetime
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 from sqlalchemy import URL, ColumnElement, Connection, CursorResult, FromClause, Select, func, literal_column, select
 
 from fullcount.errors import FullcountError
-from fullcount.outside.databases import MYSQL, SQLITE, engine_for, family_of, title_of
+from fullcount.outside.databases import MYSQL, SQLITE, engine_for, family_of, is_there, title_of
 from fullcount.project.columns import Column
 from fullcount.sources.fetching.objects import column_of
 
@@ -48,10 +47,6 @@ class Snapshot:
                 arrays = map(column_of, self._columns(in_utc, rows), declared.values())
                 yield pa.table(dict(zip(declared, arrays, strict=True)))
 
-    def checksum(self, columns: list[Expression]) -> Expression | None:
-        """Return an aggregate that changes when a value does, or None if the rows must be read to know."""
-        return None
-
     def is_undated(self, column: Expression) -> Expression:
         return column.is_(None)
 
@@ -72,10 +67,6 @@ class _Sqlite(Snapshot):
 
 
 class _MySql(Snapshot):
-    def checksum(self, columns: list[Expression]) -> Expression | None:
-        row = func.md5(func.concat_ws(",", *(func.coalesce(func.hex(func.concat(one)), "-") for one in columns)))
-        return func.sum(func.convert(func.conv(func.left(row, 15), 16, 10), literal_column("UNSIGNED")))
-
     def is_undated(self, column: Expression) -> Expression:
         return column.is_(None) | (column < date(1, 1, 1))  # its zero date
 
@@ -83,12 +74,16 @@ class _MySql(Snapshot):
         return {at for at, column in enumerate(result.cursor.description or ()) if column[1] == _MYSQL_TIMESTAMP}
 
 
+def require_database(url: URL) -> None:
+    if not is_there(url):
+        raise FullcountError(f"{title_of(url)} does not exist.")
+
+
 @contextmanager
 def snapshot_of(url: URL) -> Iterator[Snapshot]:
     """Other databases keep their own level of isolation. There, a write during the read can only make counts differ."""
     family = family_of(url)
-    if family == SQLITE and not (url.query.get("uri") or Path(url.database or "").is_file()):
-        raise FullcountError(f"{title_of(url)} does not exist.")  # connecting would create it
+    require_database(url)
     kind, statements = {
         SQLITE: (_Sqlite, ["PRAGMA query_only = ON", "BEGIN"]),
         MYSQL: (

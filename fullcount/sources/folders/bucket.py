@@ -23,6 +23,12 @@ class Bucket(Folder):
             shutil.copyfileobj(body, file, _CHUNK)
         return copy
 
+    def put(self, file: Path, path: str) -> None:
+        s3.upload(str(file), path)
+
+    def delete(self, path: str) -> None:
+        s3.delete(path)
+
     def _starting_with(self, start: str) -> Found:
         entries = {f"{s3.SCHEME}{s3.split(start)[0]}/{entry['Key']}": entry for entry in s3.objects(start)}
         return {url: Delivered(url, e["Size"], e["LastModified"].timestamp(), e["ETag"]) for url, e in entries.items()}

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import stat
 import time
 from collections.abc import Callable
@@ -9,7 +10,8 @@ from glob import iglob
 from pathlib import Path
 
 from fullcount.digests import digest_of_file
-from fullcount.sources.folders.protocol import STAMP_RESOLUTION, Delivered, Folder, Found
+from fullcount.disk import sync
+from fullcount.sources.folders.protocol import STAMP_RESOLUTION, Delivered, Folder, Found, draft_of
 from fullcount.sources.folders.writers import Writers
 
 
@@ -36,6 +38,17 @@ class LocalFolder(Folder):
 
     def fetch(self, path: str, scratch: Callable[[], Path]) -> Path:
         return self._root / path
+
+    def put(self, file: Path, path: str) -> None:
+        draft = self._root / draft_of(path)
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, draft)
+        sync(draft)
+        draft.replace(self._root / path)
+        sync(draft.parent)
+
+    def delete(self, path: str) -> None:
+        (self._root / path).unlink(missing_ok=True)
 
     def digest(self, path: str) -> str:
         return digest_of_file(self._root / path)

@@ -1,4 +1,4 @@
-"""What is asked of a place that has delivered files."""
+"""What is asked of a place that has delivered files, or gets exported ones."""
 
 import tempfile
 from abc import ABC, abstractmethod
@@ -40,6 +40,14 @@ class Folder(ABC):
     def fetch(self, path: str, scratch: Callable[[], Path]) -> Path:
         """Return a local file with all of its bytes. `scratch` makes a folder for a copy."""
 
+    @abstractmethod
+    def put(self, file: Path, path: str) -> None:
+        """Copy a local file there. A reader sees the old one or the new one."""
+
+    @abstractmethod
+    def delete(self, path: str) -> None:
+        """One that is not there is no error."""
+
     def digest(self, path: str) -> str:
         with scratch_folders(None) as scratch:
             return digest_of_file(self.fetch(path, scratch))
@@ -52,3 +60,9 @@ class Folder(ABC):
 def scratch_folders(parent: Path | None) -> Iterator[Callable[[], Path]]:
     with ExitStack() as made:
         yield lambda: Path(made.enter_context(tempfile.TemporaryDirectory(dir=parent)))
+
+
+def draft_of(path: str) -> str:
+    """Return a name that readers skip. It is always the same, so a draft that a crash has left is used up."""
+    folder, slash, name = path.rpartition("/")
+    return f"{folder}{slash}.{name}.tmp"

@@ -3,13 +3,14 @@
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from fullcount.errors import TransientError
 from fullcount.outside.remote import Remote
-from fullcount.sources.folders.protocol import STAMP_RESOLUTION, Delivered, Folder, Found
+from fullcount.sources.folders.protocol import STAMP_RESOLUTION, Delivered, Folder, Found, draft_of
 
 _RECENT_SECONDS = 60
 
@@ -42,6 +43,17 @@ class RemoteFolder(Folder):
             if (size := files.size(own)) != copy.stat().st_size:
                 raise TransientError(f"{path} has {size:,} bytes, but {copy.stat().st_size:,} arrived.")
         return copy
+
+    def put(self, file: Path, path: str) -> None:
+        own = self._remote.path_of(path)
+        with self._remote.reaching() as files:
+            files.put_file(str(file), draft_of(own) if self._remote.is_sftp else own)
+            if self._remote.is_sftp:
+                files.mv(draft_of(own), own)
+
+    def delete(self, path: str) -> None:
+        with suppress(FileNotFoundError), self._remote.reaching() as files:
+            files.rm_file(self._remote.path_of(path))
 
     def why_unfinished(self, file: Delivered) -> str | None:
         """Over SFTP a file is seen while it is uploaded, and only its growth shows that."""

@@ -39,6 +39,7 @@ _COMMENTS = {
     "total_row": "not loaded, but checked against the rows",
     "trailer": "the last line; its count is checked",
     "footnotes": "how the lines below the table begin",
+    "delivery": "each file repeats rows of the one before it; the table that ends in _current has each once",
     "key": "unique within each partition so far",
     "date_column": "inside its partition in every file so far",
     "segments": "a partition is held if one of its usual values is missing",
@@ -74,6 +75,17 @@ def project_text(proposal: Proposal, project: str, feed: str, location: str, now
         *(f"  {_column(name, choice)}" for name, choice in proposal.columns.items()),
     ]
     return "\n".join([*lines, "", "feeds:", f"  {_scalar(feed)}:", *(f"    {line}" for line in body), ""])
+
+
+def table_project_text(project: str, feed: str, settings: dict[str, Any]) -> str:
+    comments = {"date_column": "divides the rows into periods", "min_rows": "some periods have no rows"}
+    body = [
+        _line(f"{key}: {_value(value)}", comments.get(key, "")) for key, value in settings.items() if key != "columns"
+    ]
+    body += ["columns:", *(f"  {_scalar(name)}: {_value(kind)}" for name, kind in settings["columns"].items())]
+    top = ["# Written by `fullcount init`. Edit it freely.", f"name: {_scalar(project)}"]
+    top.append(_line("timezone: UTC", "of days, and of times with no offset; write a local one like Europe/Paris"))
+    return "\n".join([*top, "", "feeds:", f"  {_scalar(feed)}:", *(f"    {line}" for line in body), ""])
 
 
 def _schedule(delivery: Delivery, now: datetime) -> Iterator[str]:

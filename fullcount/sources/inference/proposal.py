@@ -13,6 +13,7 @@ from typing import Any
 
 from fullcount.errors import BadInput, UsageError
 from fullcount.project.columns import ColumnType, folded
+from fullcount.project.delivery import Meaning
 from fullcount.project.feed import Feed
 from fullcount.project.reading import Reading
 from fullcount.project.spelling import Owners
@@ -22,6 +23,7 @@ from fullcount.sources.inference.delivery import Delivery, delivery_of
 from fullcount.sources.inference.evidence import OPTIONS
 from fullcount.sources.inference.folder import paths_in
 from fullcount.sources.inference.footers import footer_settings
+from fullcount.sources.inference.meaning import meaning_of
 from fullcount.sources.inference.mending import are_pages, mend_columns, mended_settings
 from fullcount.sources.inference.oddities import (
     Findings,
@@ -55,6 +57,7 @@ class Proposal:
     columns: dict[str, Choice] = field(default_factory=dict)
     layouts: list[str] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)  # by path: what is wrong with it
+    resent: Findings = field(default_factory=dict)  # the files that seem to be earlier ones
     skipped: Tally = field(default_factory=Tally)  # the lines that a run will not load
 
     @property
@@ -108,7 +111,19 @@ def propose(folder: Path, name: str, now: datetime, files: str | None, given: Re
         if (found := _skipped_by(proposal)) == _skipped_by(start):
             break
         start.adopt(found)
+    _adopt_meaning(proposal, folder)
     return proposal
+
+
+def _adopt_meaning(proposal: Proposal, folder: Path) -> None:
+    """A file that repeats rows has no date of its own, and a month's first has not all of the usual segments."""
+    if meaning := meaning_of(proposal.feed, folder, proposal.delivery):
+        proposal.settings["delivery"] = meaning if len(meaning) > 1 else meaning["kind"]
+        proposal.settings.pop("date_column", None)
+        if meaning["kind"] == Meaning.CUMULATIVE:
+            proposal.settings.pop("segments", None)
+        if meaning["kind"] == Meaning.SNAPSHOT:
+            proposal.problems = {path: text for path, text in proposal.problems.items() if path not in proposal.resent}
 
 
 def _margins(scans: list[Scan]) -> dict[str, Any]:
@@ -146,9 +161,10 @@ def _completed(start: Proposal, folder: Path, outlines: list[Scan], others: list
     proposal.columns = _columns(scans, scanner, renames, options)
     proposal.adopt(_spellings(scans, list(proposal.columns.values()), start.given) | _proven_by(scans, reading))
     proposal.adopt(_fewest_columns(proposal.feed, scans, others))
+    proposal.resent = copies(scans)
     habits: list[tuple[Findings, dict[str, Any]]] = [
         (empty_files(scans, delivery), {"min_rows": 0}),
-        (copies(scans), {"history": {"resent": False}}),
+        (proposal.resent, {"history": {"resent": False}}),
     ]
     for findings, allowance in habits:
         if is_habit(findings, len(scans)):
@@ -245,6 +261,7 @@ def _fewest_columns(feed: Feed, scans: list[Scan], others: list[Scan]) -> dict[s
 def _adopt(outcome: Outcome, proposal: Proposal) -> None:
     settings, problems, partitions = proposal.settings, proposal.problems, proposal.delivery.partitions
     problems |= outcome.problems
+    proposal.resent |= {path: problems[path] for path in outcome.stale}
     proposal.skipped = outcome.skipped
     if total := proposal.feed.total_row:
         lacking = dict.fromkeys(outcome.without_total, "It lacks the total row that the other files have.")

@@ -26,7 +26,7 @@ from fullcount.wording import counted, quoted
 
 _SAMPLED_PARTITIONS, _SAMPLED_ROWS = 8, 20_000
 # Such a time lies in the partition only until a row is corrected, or a file is made late.
-_BOOKKEEPING = frozenset({"update", "updated", "modified", "exported", "export", "extracted", "loaded", "generated"})
+BOOKKEEPING = frozenset({"update", "updated", "modified", "exported", "export", "extracted", "loaded", "generated"})
 
 
 class _Place(Enum):
@@ -49,6 +49,7 @@ class Outcome:
     segment: str | None = None
     lapse: tuple[str, str] | None = None  # a partition, and the segment that it lacks
     date_column: str = ""
+    stale: list[str] = field(default_factory=list)  # the files whose dates lie before their partition
 
 
 def try_out(feed: Feed, folder: Path, delivery: Delivery, skipped: Collection[str], odd: Collection[str]) -> Outcome:
@@ -84,7 +85,8 @@ def try_out(feed: Feed, folder: Path, delivery: Delivery, skipped: Collection[st
     outcome.segment = segments.best()
     outcome.lapse = next(iter(segments.lapses[outcome.segment]), None) if outcome.segment else None
     outcome.date_column = name = min(stale, key=lambda name: len(stale[name]), default="")
-    for path in stale.get(name, ()):
+    outcome.stale = stale.get(name, [])
+    for path in outcome.stale:
         outcome.problems[path] = f"{path} has the rows of an earlier {feed.every}, by its column {name}."
     return outcome
 
@@ -140,7 +142,7 @@ def _possible_date_columns(feed: Feed) -> list[str]:
     return [
         name
         for name, column in feed.columns.items()
-        if column.type in types and column.required and not mentions(name, _BOOKKEEPING)
+        if column.type in types and column.required and not mentions(name, BOOKKEEPING)
     ]
 
 

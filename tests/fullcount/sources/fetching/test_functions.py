@@ -148,3 +148,15 @@ def test_what_is_wrong_is_said_and_nothing_is_published(project, body, state, wh
 
     assert project.build() == {"payments": {state: 1}}
     assert why in project.reasons("payments", DAYS[0])
+
+
+@pytest.mark.cluster
+def test_a_dlt_resource_works_as_a_function(project, monkeypatch):
+    monkeypatch.setenv("RUNTIME__DLTHUB_TELEMETRY", "false")
+    rows = "[{'id': f'{partition} {n}', 'amount': n} for n in range(3)]"
+    project.write("sources.py", f"import dlt\n@dlt.resource\ndef payments(partition):\n    yield {rows}\n")
+    declare(project)
+
+    project.build()
+
+    assert project.served("payments") == dict.fromkeys(DAYS, 3), project.reasons("payments", DAYS[0])

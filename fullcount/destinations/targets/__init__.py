@@ -1,0 +1,1 @@
+"""Where exports go: databases, folders of files, and Delta tables."""

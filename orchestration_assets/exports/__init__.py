@@ -1,0 +1,1 @@
+"""Exports: verified copies of tables in other systems."""
