@@ -3,11 +3,11 @@
 import importlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Executable, Table, create_engine, event, make_url
+from sqlalchemy import URL, Connection, Engine, Executable, Table, create_engine, event, make_url
 
 from fullcount.disk import locked
 from fullcount.ledger.postgres import postgres_engine
@@ -20,12 +20,7 @@ _WRITE_LOCK = 0x66756C6C  # any number that all writers agree on
 class Ledger:
     def __init__(self, url: str | URL) -> None:
         self._is_sqlite = make_url(url).get_backend_name() == "sqlite"
-        if self._is_sqlite:
-            # Without an isolation level the driver leaves BEGIN to us.
-            self.engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None})
-            event.listen(self.engine, "connect", lambda raw, _: raw.execute("PRAGMA synchronous=FULL"))
-        else:
-            self.engine = postgres_engine(url)
+        self.engine = _sqlite_engine(url) if self._is_sqlite else postgres_engine(url)
         self._bring_up_to_date()
 
     @classmethod
@@ -60,6 +55,15 @@ class Ledger:
                     connection.exec_driver_sql("PRAGMA journal_mode=WAL")
             with self.writing() as connection:
                 bring_up_to_date(connection)
+
+
+@lru_cache(maxsize=4)
+def _sqlite_engine(url: str | URL) -> Engine:
+    """An engine keeps its compiled statements, which a task that opens the ledger would otherwise compile again."""
+    # Without an isolation level the driver leaves BEGIN to us.
+    engine = create_engine(url, connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None})
+    event.listen(engine, "connect", lambda raw, _: raw.execute("PRAGMA synchronous=FULL"))
+    return engine
 
 
 def upsert(connection: Connection, table: Table, rows: Sequence[Mapping[str, Any]]) -> None:
