@@ -17,6 +17,7 @@ from measuring import show
 from support.histories import DAILY, MONDAY, Replayed, changed, sales
 
 from asset_checks.backtest.losses import BY_PLACE
+from fullcount.records import Result
 
 Days = dict[int, pa.Table]  # by period
 Fault = Callable[[pa.Table, int], pa.Table]
@@ -46,17 +47,22 @@ def faults(sender: str, measure: str) -> dict[str, Fault]:
     }
 
 
-def held(days: Days) -> set[int]:
+def profiled(days: Days) -> dict[int, Result]:
+    return {period: Replayed().profiled(period, day) for period, day in days.items()}
+
+
+def held(days: dict[int, Result]) -> set[int]:
     feed = Replayed()
     return {period for period, day in days.items() if feed.holds(period, day)}
 
 
 def measure(name: str, days: Days, sender: str, column: str) -> None:
-    whole = held(days)
+    profiles = profiled(days)
+    whole = held(profiles)
     struck = set(list(days)[FIRST_FAULT::FAULT_STEP])
     shares = []
     for fault in faults(sender, column).values():
-        caught = held(days | {period: fault(days[period], period) for period in struck})
+        caught = held(profiles | profiled({period: fault(days[period], period) for period in struck}))
         shares.append(f"{len(caught & struck - whole) / len(struck - whole):.0%}")
     show(name, *shares, f"{len(whole)} of {len(days)}")
 

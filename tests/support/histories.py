@@ -32,9 +32,10 @@ class Replayed:
         return self._baseline.band(self.calendar.key(period), Result())
 
     def holds(self, period, rows, accept=False):
-        """`rows` is a number, or the columns of a table."""
-        key = self.calendar.key(period)
-        result = Result(rows_out=rows) if isinstance(rows, int) else self._profiled(period, pa.table(rows))
+        """`rows` is a number, the columns of a table, or what `profiled` has made of one."""
+        key, result = self.calendar.key(period), rows
+        if not isinstance(rows, Result):
+            result = Result(rows_out=rows) if isinstance(rows, int) else self.profiled(period, pa.table(rows))
         band, review = self._baseline.band(key, result), self._baseline.review(key, result)
         self.review, is_held = review, any(not problem.is_warning for problem in review.problems)
         if is_held and not accept:
@@ -44,7 +45,7 @@ class Replayed:
             self._baseline.add(key, result, Lesson(overruled, review.doubts, band and band.expected, is_held))
         return is_held
 
-    def _profiled(self, period, table):
+    def profiled(self, period, table):
         interval = self.calendar.interval(period)
         profiler = Profiler(self._declared, Assignment(Path(), None, Path(), self.calendar.zone, "feed", "", interval))
         profiler.add(table)
