@@ -16,6 +16,14 @@ class TransientError(FullcountError):
     """A failure that may pass. A task that raises it is tried again."""
 
 
+class TaskError(FullcountError):
+    """What a worker has raised, with its traceback and its last output among the `details`."""
+
+    def __init__(self, message: str, details: dict[str, str]) -> None:
+        super().__init__(message)
+        self.details = details
+
+
 class BadInput(FullcountError):
     """Input that cannot be read any further. Its partition is held."""
 

@@ -4,6 +4,7 @@ import io
 import os
 import sys
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -43,6 +44,11 @@ def capture_output() -> None:
 
 def label_output(label: str) -> None:
     _lines.label = f"[{label}] ".encode()
+
+
+def labelled(label: str, call: Callable[[], Any]) -> Any:
+    label_output(label)
+    return call()
 
 
 def take_output() -> str:

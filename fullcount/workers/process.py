@@ -19,6 +19,7 @@ from fullcount.secrecy import without_secrets
 from fullcount.user_code.loader import describe_error, traceback_of
 from fullcount.workers.output import capture_output, take_output
 
+TRACEBACK, OUTPUT = "traceback", "output"  # among the details of a task that has failed
 _PASSING_ERRNOS = {errno.EAGAIN, errno.EBUSY, errno.EIO, errno.ESTALE, errno.ENETDOWN, errno.ENETUNREACH}
 
 
@@ -33,6 +34,10 @@ class Try(NamedTuple):
     is_transient: bool = False
     traceback: str = ""
     output: str = ""  # the last lines that it printed before its error
+
+    @property
+    def details(self) -> dict[str, str]:
+        return {name: text for name, text in ((TRACEBACK, self.traceback), (OUTPUT, self.output)) if text}
 
 
 def main(preload: str, *descriptors: str) -> None:

@@ -25,7 +25,6 @@ from orchestration_assets.engine.task import perform
 # Finished partitions are published together, so that they share one flush and one transaction.
 _BATCH_SECONDS = 0.3
 _SECONDS_BETWEEN_SIGNS = 5  # of life during a long task, so that what is already published can be announced
-TRACEBACK, OUTPUT = "traceback", "output"  # among the details of a task that has failed
 
 
 @dataclass
@@ -190,8 +189,7 @@ class AssetBuild:
         )
         if last.error is not None:
             known = self._planner.kind.after_failure(self._site, attempt)
-            told = {name: text for name, text in ((TRACEBACK, last.traceback), (OUTPUT, last.output)) if text}
-            attempt = replace(attempt, result=replace(known, details=known.details | told))
+            attempt = replace(attempt, result=replace(known, details=known.details | last.details))
             return replace(attempt, note=f"{last.error}{f' ({len(tries)} tries)' if earlier else ''}")
         result, work = last.value
         return replace(attempt, result=continued(self._site, result, step.head), work=work)

@@ -32,7 +32,7 @@ def description_of(asset: Asset) -> str:
     if asset.name != asset.declared_name:
         return f"{output}, for {asset.declared_name}."
     sources = listed([*asset.parents, *kind_of(asset).other_inputs(asset.spec)])
-    default = f"{asset.name}: {output[0].lower()}{output[1:]}{f', from {sources}' if sources else ''}."
+    default = f"{asset.name}: {output[0].lower()}{output[1:]}.{f' It reads {sources}.' if sources else ''}"
     return asset.spec.description or default
 
 

@@ -11,7 +11,7 @@ from asset_checks.judge import Judge
 from fullcount.decisions.withdrawals import withdrawals
 from fullcount.edges.pins import Pinner, Unready
 from fullcount.edges.waits import Ruling
-from fullcount.errors import FullcountError
+from fullcount.errors import FullcountError, TaskError
 from fullcount.ledger.attempts import Heads, all_heads, attempts_by_id, head_of, heads_of
 from fullcount.partitions.timeline import Timeline
 from fullcount.periods import Calendar
@@ -179,6 +179,8 @@ class Planner:
             return self._with_supply(terms, facts)
         except OSError as error:
             note = f"{Path(error.filename or '').name}: {error.strerror}."
+        except TaskError as error:
+            note, facts = str(error), facts._replace(details=error.details)
         except FullcountError as error:
             note = str(error)
         return facts._replace(ruled_out=Ruling({}, Status.FAILED, note))

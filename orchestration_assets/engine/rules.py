@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from fullcount.edges.pins import Unready
 from fullcount.edges.waits import WAIT, Ruling
-from fullcount.records import Attempt, Head, Pinned, Status
+from fullcount.records import Attempt, Head, Pinned, Result, Status
 from orchestration_assets.engine.keys import Keys
 from orchestration_assets.engine.steps import Action, Step
 from orchestration_assets.protocol.supply import Supplied
@@ -35,6 +35,7 @@ class Facts(NamedTuple):
     head: Head | None
     newest: Attempt | None = None  # unless it is published
     ruled_out: Ruling | None = None  # it is no partition, is withdrawn, or cannot be read or keyed
+    details: dict[str, str] | None = None  # of the failure to ask its source
     unready: Unready | None = None
     supplied: Supplied | None = None  # None if its source has nothing for it
     checked: tuple[Pinned, ...] = ()
@@ -47,7 +48,7 @@ def decide(terms: Terms, facts: Facts) -> Step:
     """Return a step that keeps, notes or waits, or else one with work that its edges must still allow."""
     head, keys = facts.head, facts.keys
     if facts.ruled_out:
-        return noted(terms, facts, facts.ruled_out)
+        return noted(terms, facts, facts.ruled_out, _draft(terms, facts, result=Result(details=facts.details or {})))
     if facts.unready:
         return while_unready(terms, facts, facts.unready)
     if head and keys and is_up_to_date(terms, facts, keys):

@@ -42,7 +42,7 @@ class Fetches(Inbox):
         return {key: why for key, why in reasons.items() if why}
 
     def fetch(self, keys: Sequence[str], force: bool, pool: Pool, scratch: Path) -> Iterator[list[str]]:
-        for answers in answers_to(self._order(keys, force, scratch), pool):
+        for answers in answers_to(self._asset, self._order(keys, force, scratch), pool):
             self._answers = {key: self._of_use(key, answer, force) for key, answer in answers.items()}
             yield list(answers)
             for answer in answers.values():
@@ -52,7 +52,7 @@ class Fetches(Inbox):
     def changes(self, pool: Pool, scratch: Path) -> Iterator[tuple[str, FullcountError | None]]:
         """Yield each recent or troubled partition that its source has otherwise now, or cannot be asked for."""
         keys = [key for key, why in self.due(list(self._readable), False, True).items() if why == _MAY_DIFFER]
-        for answers in answers_to(self._order(keys, False, scratch), pool):
+        for answers in answers_to(self._asset, self._order(keys, False, scratch), pool):
             for key, answer in answers.items():
                 if isinstance(found := self._of_use(key, answer, force=False), FullcountError):
                     yield key, found

@@ -49,7 +49,7 @@ class _ForItsFiles(Permission):
 
 class Feeds(AssetKind[Feed]):
     declared = FEED
-    output = "A checked table, from files, a database or a function"
+    output = "A checked table"
     group = "feeds"
     feeds_into = frozenset({"dataset", "model", "report", "effect"})
 
@@ -148,4 +148,4 @@ class Feeds(AssetKind[Feed]):
         return "csv" if spec.files else "sql" if spec.database else "python"
 
     def other_inputs(self, spec: Feed) -> Iterable[str]:
-        return [without_secrets(spec.files) or spec.table or spec.python or "a query"]
+        return [without_secrets(spec.files) or (spec.table and f"the table {spec.table}") or spec.python or "a query"]

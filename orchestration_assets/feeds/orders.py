@@ -6,10 +6,12 @@ from concurrent.futures import Future, wait
 from dataclasses import replace
 from functools import partial
 
-from fullcount.errors import FullcountError
+from fullcount.errors import FullcountError, TaskError
 from fullcount.records import Source
 from fullcount.sources.fetching.fetchers import fetcher_of
 from fullcount.sources.fetching.protocol import Order
+from fullcount.wording import label
+from fullcount.workers.output import labelled
 from fullcount.workers.pool import Pool
 from fullcount.workers.process import Try
 from fullcount.workers.retries import submit_with_retries
@@ -19,7 +21,7 @@ _BATCHES, _FEWEST, _MOST, _AHEAD = 12, 16, 128, 2
 _SECONDS_BETWEEN_SIGNS = 5
 
 
-def answers_to(order: Order, pool: Pool) -> Iterator[Answers]:
+def answers_to(asset: str, order: Order, pool: Pool) -> Iterator[Answers]:
     """Yield them in order, so that a crash loses little that was fetched. While a source is slow, yield none."""
     keys, fetcher, feed = list(order.periods), fetcher_of(order.feed), order.feed
     size = min(max(-(-len(keys) // _BATCHES), _FEWEST), _MOST)
@@ -29,7 +31,7 @@ def answers_to(order: Order, pool: Pool) -> Iterator[Answers]:
     while waiting or started:
         while waiting and len(started) < _AHEAD and not outage:
             calls = (
-                (some, partial(fetcher.fetch, _share(order, some)))
+                (some, partial(labelled, label(asset, some[0]), partial(fetcher.fetch, _share(order, some))))
                 for some in _in_groups(waiting.popleft(), fetcher.most_at_once)
             )
             started.append([(some, submit_with_retries(pool, call, *limits)) for some, call in calls])
@@ -41,10 +43,10 @@ def answers_to(order: Order, pool: Pool) -> Iterator[Answers]:
         answers: Answers = {}
         tasks = [(some, task.result()) for some, task in started.popleft()]
         for some, (*earlier, last) in tasks:
-            error = FullcountError(f"{last.error}{f' ({len(earlier) + 1} tries)' if earlier else ''}")
+            error = TaskError(f"{last.error}{f' ({len(earlier) + 1} tries)' if earlier else ''}", last.details)
             answers |= {key: last.value.get(key) if last.error is None else error for key in some}
         if all(tries[-1].is_transient for _, tries in tasks):  # the rest would only wait as long in vain
-            outage = error
+            outage = FullcountError(str(error))
         yield answers
 
 

@@ -8,7 +8,7 @@ from asset_checks.dagster_results import as_markdown
 from fullcount.edges.branches import BRANCH
 from fullcount.records import Attempt, Status, Work
 from fullcount.site import Site
-from orchestration_assets.engine.asset_build import OUTPUT, TRACEBACK
+from fullcount.workers.process import OUTPUT, TRACEBACK
 from orchestration_assets.kinds import kind_of
 from orchestration_assets.runtime.dagster_private import DATA_VERSION
 from orchestration_assets.runtime.provenance import data_version_of

@@ -14,7 +14,7 @@ from fullcount.periods import interval_of
 from fullcount.records import Attempt, Status
 from fullcount.site import Site, open_site
 from fullcount.wording import label
-from orchestration_assets.engine.asset_build import OUTPUT, TRACEBACK
+from fullcount.workers.process import OUTPUT, TRACEBACK
 from orchestration_assets.engine.build import Build, open_build
 from orchestration_assets.engine.steps import Request
 from orchestration_assets.runtime.agreement import disagreements
