@@ -3,6 +3,7 @@
 from fullcount.monitoring.ui_links import identifier_of
 from fullcount.periods import Cadence
 from fullcount.project.graph import Project
+from orchestration_assets.kinds import kind_of
 
 ADVERBS = {Cadence.HOUR: "hourly", Cadence.DAY: "daily", Cadence.WEEK: "weekly", Cadence.MONTH: "monthly"}
 
@@ -22,11 +23,13 @@ def scheduled(project: Project) -> dict[Cadence, list[str]]:
 
 
 def started_by(project: Project) -> dict[str, str]:
-    schedules, sensor = scheduled(project), f"{identifier_of(project)}_arrivals"
+    schedules, sensor = scheduled(project), f"the sensor {identifier_of(project)}"
     sentences = {}
     for name, asset in project.assets.items():
-        cause = "its source" if asset.kind.is_delivered else "an input or its code"
-        starters = [f"the sensor {sensor}, when {cause} has changed"] if project.settings.arrivals.enabled else []
+        cause = "its source has changed" if asset.kind.is_delivered else "an input or its code has changed"
+        starters = [f"{sensor}_arrivals, when {cause}"] if project.settings.arrivals.enabled else []
+        if kind_of(asset).poll(asset.spec):
+            starters.append(f"{sensor}_compare_{name}, when the outside system differs")
         starters += [f"the schedule {schedule_name(project, c)}" for c, names in schedules.items() if name in names]
         sentences[name] = "; ".join(starters)
     return sentences

@@ -44,6 +44,8 @@ def test_a_day_that_shrinks_in_a_database_is_held_and_turned_down_through_its_li
     change(f"CREATE TABLE orders (id integer, placed text); INSERT INTO orders VALUES {rows}")
     source = {"database": "sqlite:///shop.db", "table": "orders", "date_column": "placed"}
     project.declare(feeds={"orders": {**source, "columns": {"id": "integer", "placed": "date"}, **DAILY}})
+    (spec,) = team.definitions().resolve_all_asset_specs()
+    assert team.definitions().resolve_sensor_def("scratch_compare_orders").name in spec.metadata["started by"]
     assert [result.success for result in team.follow("arrivals")] == [True]
     change(f"DELETE FROM orders WHERE placed = '{LAST}' AND id > 5")
     assert team.execute_checks("orders").success, "the source is not asked"
