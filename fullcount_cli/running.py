@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import groupby
 
 from fullcount.errors import UsageError
-from fullcount.ledger.coverage import has_heads
+from fullcount.ledger.coverage import has_heads, last_loaded_at
 from fullcount.partitions.timeline import Timeline
 from fullcount.periods import interval_of
 from fullcount.project.graph import Project
@@ -16,6 +16,7 @@ from fullcount.releases.overall import look_at_releases
 from fullcount.releases.standing import registry_troubles
 from fullcount.secrecy import without_secrets
 from fullcount.site import Site
+from fullcount.sources.strangers import why_unseen
 from fullcount.wording import label, listed, some_partitions
 from fullcount.workers.brood import Brood
 from fullcount_cli.output import complain, print_json, print_table, say
@@ -92,7 +93,9 @@ def _notices(build: Build) -> Iterator[str]:
             yield from (f"{name}: {notice}" for notice in deliveries.notices[:5])
             if deliveries.outage:
                 yield f"{name}: {deliveries.outage}"
-            elif not (deliveries.files or has_heads(build.site.ledger, name)):
+            elif unseen := why_unseen(build.site.project, name, last_loaded_at(build.site.ledger, name)):
+                yield f"{name}: {unseen}"
+            if not (deliveries.outage or deliveries.files or has_heads(build.site.ledger, name)):
                 yield f"{name}: no file matches {without_secrets(pattern)}."
         yield from [*totals.notices[:5], *build.timeline.left_out(name)]
         if totals.withdrawn:

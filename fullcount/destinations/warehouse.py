@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from fullcount.digests import digest_of
 from fullcount.disk import locked, replacing, says
+from fullcount.freshness.schedule import promised
 from fullcount.ledger.attempts import newest_attempt_id
 from fullcount.site import Site
 
@@ -23,7 +24,15 @@ def refresh_warehouse(site: Site) -> None:
             name: [repr(asset.columns), repr(asset.inputs), repr(asset.spec.fresh_by), asset.spec.when_late]
             for name, asset in site.project.assets.items()
         }
-        version = digest_of([newest_attempt_id(site.ledger), str(state), site.project.settings.timezone, declared])
+        version = digest_of(
+            [
+                newest_attempt_id(site.ledger),
+                str(state),
+                site.project.settings.timezone,
+                declared,
+                promised(site.project),
+            ]
+        )
         if not (says(marker, version) and (state / WAREHOUSE).exists()):
             _write_warehouse(site)
             marker.write_text(version)

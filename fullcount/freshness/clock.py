@@ -30,6 +30,10 @@ class Promise:
         # A time that clocks skip or repeat has two readings. The later one raises no false alarm.
         return max(wall.replace(fold=fold).astimezone(UTC) for fold in (0, 1))
 
+    def covers(self, period: int) -> bool:
+        """Say whether one of its own asset's periods is promised at all."""
+        return True
+
     def excuses(self, calendar: Calendar, period: int) -> bool:
         if not self._days_off or calendar.cadence not in (Cadence.HOUR, Cadence.DAY):
             return False

@@ -31,7 +31,7 @@ class Lateness:
             # To turn a candidate down is not to be late.
             is_decision = asset.kind.judges_candidates or asset.kind.promotes_candidates
             inherits = not is_decision and any(item.asset in self.watched for item in data_inputs(asset))
-            self.watched.update([name] if inherits or asset.spec.fresh_by else [])
+            self.watched.update([name] if inherits or name in self.schedule.promises else [])
         self.overdue, self._in_periods = cache(self._overdue), cache(self._debts_in_periods)
         self._in_version = cache(self._debts_in_version)
 
@@ -45,10 +45,13 @@ class Lateness:
 
     def _overdue(self, name: str) -> list[Debt]:
         """Return what is late under the asset's own promise, and under no other."""
-        schedule, promise = self.schedule, self.schedule.promises[name]
+        schedule = self.schedule
+        if not (promise := schedule.promises.get(name)):
+            return []
         if not self._assets[name].cadence:
             return [debt for debt in self._in_version(name, self._served(name), promise, False) if debt.due <= self.now]
-        debts = (schedule.under(promise, name, p) for p in schedule.lacking(name, ALWAYS, schedule.settled(name)))
+        lacking = filter(promise.covers, schedule.lacking(name, ALWAYS, schedule.settled(name)))
+        debts = (schedule.under(promise, name, period) for period in lacking)
         return list(takewhile(lambda debt: debt.due <= self.now, debts))
 
     def _served(self, name: str) -> str | None:

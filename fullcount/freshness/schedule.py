@@ -6,7 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 from fullcount.freshness.clock import Promise
-from fullcount.ledger.coverage import has_heads, settled_keys
+from fullcount.freshness.habit import LOOKED_AT, Habit
+from fullcount.ledger.coverage import has_heads, newest_arrivals, settled_keys
 from fullcount.partitions.timeline import Timeline
 from fullcount.partitions.windows import covered_by
 from fullcount.periods import Cadence, Calendar
@@ -29,7 +30,8 @@ class Debt(NamedTuple):
 
 
 def promised(project: Project) -> list[str]:
-    return [name for name, asset in project.assets.items() if asset.spec.fresh_by]
+    by_default = {name for name, feed in project.settings.feeds.items() if feed.has_default_deadline}
+    return [name for name, asset in project.assets.items() if asset.spec.fresh_by or name in by_default]
 
 
 def data_inputs(asset: Asset) -> list[Input]:
@@ -48,18 +50,25 @@ class Schedule:
 
     def __init__(self, site: Site, timeline: Timeline) -> None:
         self.site, self.timeline, self.now = site, timeline, timeline.now
-        self._assets, feeds = site.project.assets, site.project.settings.feeds
-        self.promises = {
-            name: Promise(name, asset.spec.fresh_by, feeds[name].holidays if name in feeds else ())
-            for name, asset in self._assets.items()
-            if asset.spec.fresh_by
-        }
+        self._assets = site.project.assets
+        self.promises = {name: promise for name in promised(site.project) if (promise := self._promise(name))}
         self.periods, self.settled = cache(self._periods), cache(self._settled)
         # By asset: the promises whose days off it keeps, and the nearest ones whose deadlines it inherits.
         self._excusing: dict[str, set[Promise]] = {name: set() for name in self._assets}
         self._binding: dict[str, set[tuple[Promise, WhenLate]]] = {name: set() for name in self._assets}
         for name in self._assets if self.promises else ():
             self._inherit(name)
+
+    def _promise(self, name: str) -> Promise | None:
+        """A feed has a habit once something of it is published."""
+        asset, feed = self._assets[name], self.site.project.settings.feeds.get(name)
+        if asset.spec.fresh_by:
+            return Promise(name, asset.spec.fresh_by, feed.holidays if feed else ())
+        assert feed and feed.every
+        found = newest_arrivals(self.site.ledger, name, LOOKED_AT[feed.every])
+        own = set(self.timeline.keys(name)) if found else set()
+        arrivals = {self.calendar(name).period_of(key): at for key, at in found.items() if key in own}
+        return Habit(name, self.calendar(name), arrivals, feed.holidays) if any(arrivals.values()) else None
 
     def calendar(self, name: str) -> Calendar:
         span = self.timeline.span(name)
@@ -92,7 +101,8 @@ class Schedule:
         own, deadlines, actions = self.calendar(name), [], []
         for promise, action in self._binding[name]:
             calendar = self.calendar(promise.asset)
-            owed = (p for p in reversed(covered_by(own, period, calendar)) if not self.is_off(promise.asset, p))
+            within = filter(promise.covers, reversed(covered_by(own, period, calendar)))
+            owed = (p for p in within if not self.is_off(promise.asset, p))
             if (last := next(owed, None)) is not None:
                 deadlines.append(promise.deadline(calendar, last))
                 actions.append(action)

@@ -44,6 +44,18 @@ def newest_served(ledger: Ledger, asset: str) -> tuple[str, str] | None:
     return (row[0], row[1]) if row else None
 
 
+def newest_arrivals(ledger: Ledger, asset: str, most: int) -> dict[str, float | None]:
+    """Return the last partitions that have come or been given up, each with when it was first served as it is."""
+    query = select(_heads.partition, _heads.served_at).where(_heads.asset == asset, _heads.status != Status.WAITING)
+    with ledger.reading() as connection:
+        return dict(connection.execute(query.order_by(_heads.partition.desc()).limit(most)).all())
+
+
+def last_loaded_at(ledger: Ledger, asset: str) -> float:
+    with ledger.reading() as connection:
+        return connection.scalar(select(func.max(_heads.served_at)).where(_heads.asset == asset)) or 0.0
+
+
 def version_of(ledger: Ledger, asset: str, artifact: str) -> tuple[Attempt, float]:
     """Return the last attempt that published an unpartitioned asset's artifact, and since when it was served."""
     columns = tables.attempts.c

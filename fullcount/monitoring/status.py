@@ -33,7 +33,7 @@ class Standing(NamedTuple):
     rows: int | None  # that readers get now
     reasons: list[str]
     is_absent: bool = False  # missing by decision or by a branch, so nothing is awaited
-    is_late: bool = False  # under the asset's own `fresh_by`
+    is_late: bool = False  # under the asset's own deadline
     is_behind: bool = False  # what is served rests on an older version of its inputs
     warnings: Sequence[str] = ()
 
@@ -46,7 +46,7 @@ def standings(site: Site, timeline: Timeline, names: Sequence[str]) -> Iterator[
     for name in names:
         asset = site.project.assets[name]
         pinner, behind = Pinner(asset, timeline, heads), versions.behind(name)
-        overdue = lateness.overdue(name) if asset.spec.fresh_by else []
+        overdue = lateness.overdue(name)
         late = {debt.partition if asset.cadence else UNPARTITIONED: debt.due for debt in overdue}
         blocked = blocked_by_lateness(site, timeline, asset)
         for key in sorted({*timeline.keys(name), *heads[name], *late}):

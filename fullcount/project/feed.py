@@ -67,6 +67,10 @@ class Feed(Declaration, Compared, Checked, Reading, Origin):
         return self.columns | ({self.file_column: Column(type=ColumnType.TEXT)} if self.file_column else {})
 
     @property
+    def has_default_deadline(self) -> bool:
+        return bool(self.every) and not self.end and "fresh_by" not in self.model_fields_set
+
+    @property
     def replaces(self) -> bool:
         """Say whether each delivery is the whole of its partition."""
         return self.is_fetched or self.new_files is NewFiles.REPLACE

@@ -29,6 +29,11 @@ class TaskSettings(Section):
     fresh_by: FreshBy | None = None
     when_late: WhenLate | None = None  # in place of the action that its late inputs declare
 
+    @field_validator("fresh_by", mode="before")
+    @classmethod
+    def _can_be_switched_off(cls, value: object) -> object:
+        return None if str(value).lower() == "false" else value
+
     @field_validator("timeout")
     @classmethod
     def _can_be_waited_for(cls, timeout: timedelta) -> timedelta:

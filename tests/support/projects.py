@@ -28,6 +28,7 @@ from orchestration_assets.engine.build import open_build
 REPOSITORY = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-P", "-m", "fullcount_cli"]
 DAY = "2025-03-05"
+NO_DEADLINE = {"fresh_by": False}  # for a feed whose days are long past
 _validated = set()
 _FORGET = """
 import pathlib, sys, fullcount.user_code.loader as loader
@@ -47,7 +48,7 @@ def rows_csv(count, tag=""):
 
 def daily_feed(name="orders", **settings):
     columns = {"id": "text", "n": "integer"}
-    return {"files": f"inbox/{name}_{{date:%Y-%m-%d}}.*", "every": "day", "columns": columns} | settings
+    return {"files": f"inbox/{name}_{{date:%Y-%m-%d}}.*", "every": "day", "columns": columns} | NO_DEADLINE | settings
 
 
 @dataclass

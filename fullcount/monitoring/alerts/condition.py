@@ -18,6 +18,7 @@ class Trouble(StrEnum):
     WARNED = "warned"
     WAIVED = "waived"
     LATE = "late"
+    BEHIND = "behind"
     RUN_FAILED = "run_failed"
     RUN_SLOW = "run_slow"
     WAITING = "waiting"
@@ -33,6 +34,15 @@ class Trouble(StrEnum):
 
 # Only the watchdog looks for these, so nobody else may take them for mended.
 WATCHDOG_ONLY = frozenset({Trouble.SCHEDULER, Trouble.STORE, Trouble.LEDGER, Trouble.PROJECT_FILE})
+_OF_THE_DATA = (
+    Trouble.HELD,
+    Trouble.FAILED,
+    Trouble.LATE,
+    Trouble.BEHIND,
+    Trouble.STORE,
+    Trouble.LEDGER,
+    Trouble.DRIFT,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +58,7 @@ class Condition:
     recheck: tuple[str, ...] = ()  # partitions that the next look must not leave out
     also_for: tuple[str, ...] = ()  # owners besides the asset's own
     grew_at: float | None = None  # when a run that is still at work last added an item
+    is_of_the_past: bool = False  # it concerns only old partitions
 
     def __post_init__(self) -> None:
         # An error's text may quote a connection string.
@@ -88,3 +99,11 @@ def affected_by(project: Project, condition: Condition) -> str:
     if condition.asset not in project.assets:
         return "the whole project"
     return listed(project.with_downstream([condition.asset]), 10)
+
+
+def doubted_by(project: Project, condition: Condition) -> list[str]:
+    """Return the assets whose newest numbers it puts in doubt. A candidate that is turned down was never served."""
+    asset = project.assets.get(condition.asset)
+    if condition.kind not in _OF_THE_DATA or condition.is_of_the_past or (asset and asset.kind.judges_candidates):
+        return []
+    return project.with_downstream([asset.name]) if asset else list(project.assets)

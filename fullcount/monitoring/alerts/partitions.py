@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Row, func, select
 
 from fullcount.ledger import tables
 from fullcount.ledger.attempts import attempts_by_id, heads_of
+from fullcount.ledger.decisions import ACCEPT, decisions_on
 from fullcount.monitoring.advice import next_step, what_stands
 from fullcount.monitoring.alerts.condition import Condition, Trouble
 from fullcount.project.monitoring import Severity
@@ -16,6 +17,8 @@ from fullcount.site import Site
 from fullcount.wording import counted, label, listed
 
 _MOST_EXPLAINED = 3
+_RECENT = 7  # partitions
+_ACCEPTED = "It has been accepted, and now needs a run: `fullcount run` publishes it."
 _heads, _attempts = tables.heads.c, tables.attempts.c
 
 
@@ -33,19 +36,23 @@ def unpublished(site: Site, running: Collection[str]) -> Iterator[Condition]:
         _, _, keys, contents, ids, runs, times = zip(*group, strict=True)
         newest = list(attempts_by_id(site.ledger, ids[-_MOST_EXPLAINED:]).values())
         is_held = status == Status.HELD
-        stands = what_stands(site.store, site.project.assets[name], heads_of(site.ledger, name), keys[-1])
+        asset, heads = site.project.assets[name], heads_of(site.ledger, name)
+        stands = what_stands(site.store, asset, heads, keys[-1])
+        accepted = {(made.partition, made.subject) for made in decisions_on(site.ledger, name, [ACCEPT]) if is_held}
+        is_accepted = accepted.issuperset(zip(keys, contents, strict=True)) and newest[-1].can_be_accepted
         yield Condition(
             kind=Trouble(status),
             asset=name,
             title=f"{which(name, keys)} {status}",
             lines=(*map(_explained, newest), *_account(keys), *filter(None, [stands])),
-            action=next_step(newest[-1]) or f"See `fullcount status {name}`.",
+            action=_ACCEPTED if is_accepted else next_step(newest[-1]) or f"See `fullcount status {name}`.",
             recovery=f"{name} has no {status} partition any more",
             # Another bad file for the same day is news. Another failure of the same task is not.
             items=tuple(f"{key} {content[:8]}" for key, content in zip(keys, contents, strict=True))
             if is_held
             else keys,
             grew_at=max((at for run, at in zip(runs, times, strict=True) if run in running), default=None),
+            is_of_the_past=asset.kind.is_table and is_of_the_past(keys[-1], heads),
         )
 
 
@@ -90,6 +97,10 @@ def warned(site: Site, running: Collection[str]) -> Iterator[Condition]:
                 items=tuple(f"{key} {warning.check}" for key in keys for warning in said[key]),
                 grew_at=max(row.recorded_at for row in rows) if rows[0].run_id in running else None,
             )
+
+
+def is_of_the_past(key: str, keys: Collection[str]) -> bool:
+    return sum(other > key for other in keys) >= _RECENT
 
 
 def which(name: str, keys: Sequence[str]) -> str:

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 
+from fullcount.errors import UsageError
 from fullcount.freshness.lateness import Lateness
 from fullcount.freshness.phrases import overdue_since, readers_have
-from fullcount.ledger.coverage import newest_served
+from fullcount.ledger.coverage import last_loaded_at, newest_served
 from fullcount.ledger.runs import open_runs
+from fullcount.monitoring.alerts.behind import out_of_date
 from fullcount.monitoring.alerts.condition import Condition, Trouble
 from fullcount.monitoring.alerts.partitions import quarantined, unpublished, warned, which
 from fullcount.monitoring.alerts.releases import findings, waived_gates
@@ -14,6 +16,7 @@ from fullcount.monitoring.alerts.waits import waits
 from fullcount.project.deadlines import WhenLate
 from fullcount.project.monitoring import Severity
 from fullcount.site import Site
+from fullcount.sources.strangers import why_unseen
 from fullcount.workers.liveness import dead_runs
 
 _CONSEQUENCES = {
@@ -21,13 +24,14 @@ _CONSEQUENCES = {
     WhenLate.BANNER: "Reports that are built on it show a banner.",
     WhenLate.BLOCK: "Nothing that is built on it is published or released meanwhile.",
 }
+_BY_HABIT = "This deadline follows the feed's habit. Set your own with `fresh_by`, or give a closed feed an `end`."
 
 
 def observe(site: Site, lateness: Lateness) -> list[Condition]:
     now, dead = lateness.now.timestamp(), dead_runs(site)
     alive = [run for run in open_runs(site.ledger) if run not in dead]
     running = {run.id for run in alive}
-    return [
+    found = [
         *_late(site, lateness),
         *unpublished(site, running),
         *findings(site),
@@ -38,6 +42,7 @@ def observe(site: Site, lateness: Lateness) -> list[Condition]:
         *waived_gates(site),
         *slow_runs(site, alive, now),
     ]
+    return [*found, *out_of_date(site, lateness, found, is_running=bool(alive))]
 
 
 def _late(site: Site, lateness: Lateness) -> Iterator[Condition]:
@@ -56,9 +61,21 @@ def _late(site: Site, lateness: Lateness) -> Iterator[Condition]:
             title=f"{which(name, keys) if asset.cadence else name} late",
             lines=(
                 overdue_since(debts, site.project.zone),
+                *filter(None, [feed and _why_unseen(site, name)]),
                 f"{readers_have(served and served[0])} {_CONSEQUENCES[action]}",
+                *([] if asset.spec.fresh_by else [_BY_HABIT]),
             ),
             action=f"{source}; `fullcount status {name}` says what is in the way.{skip}",
             recovery=f"{name} is fresh again",
             items=tuple(keys),
         )
+
+
+def _why_unseen(site: Site, name: str) -> str | None:
+    """A watchdog on another machine has no inbox, nor perhaps the variables that name it."""
+    try:
+        return (
+            None if site.project.settings.shared else why_unseen(site.project, name, last_loaded_at(site.ledger, name))
+        )
+    except UsageError:
+        return None

@@ -1,6 +1,7 @@
 """What the status page shows of one asset: a calendar of its partitions, and their rows against the expected band."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import NamedTuple
 
 from fullcount.freshness.lateness import Lateness
@@ -37,6 +38,20 @@ class Card:
     backtest: Backtested | None
 
     @property
+    def weeks(self) -> list[tuple[str, list[Cell | None]]]:
+        """Return a daily asset's cells by week, each with the name of the month that starts in it."""
+        days: list[Cell | None] = [*[None] * (self.first_weekday or 0), *self.cells]
+        weeks = [days[start : start + 7] for start in range(0, len(days), 7)]
+        firsts = (
+            next((date.fromisoformat(c.partition) for c in week if c and c.partition.endswith("-01")), None)
+            for week in weeks
+        )
+        return [
+            (f"{day:%Y}" if day and day.month == 1 else f"{day:%b}" if day else "", week)
+            for day, week in zip(firsts, weeks, strict=True)
+        ]
+
+    @property
     def most_rows(self) -> int:
         return max((n for cell in self.cells for n in (cell.rows, cell.expected) if n), default=0)
 
@@ -51,7 +66,7 @@ def card_of(site: Site, lateness: Lateness, freshness: Freshness, most: int) -> 
     has_band = asset.kind.is_delivered or getattr(asset.spec, "has_history", False)
     ids = (head.attempt_id for head in shown if has_band or head.status != Status.PUBLISHED)
     attempts = attempts_by_id(site.ledger, ids)
-    overdue = lateness.overdue(asset.name) if asset.spec.fresh_by else []
+    overdue = lateness.overdue(asset.name)
     late = {debt.partition if span else UNPARTITIONED for debt in overdue}
     cells = []
     for key, period in keys.items():

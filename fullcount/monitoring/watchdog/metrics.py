@@ -5,7 +5,7 @@ from collections import Counter
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
 from fullcount.monitoring.alerts.condition import Trouble
-from fullcount.monitoring.watchdog.verdict import Health, Verdict
+from fullcount.monitoring.watchdog.verdict import Health, Trust, Verdict
 
 _OF_PARTITIONS = (Trouble.LATE, Trouble.HELD, Trouble.FAILED)
 
@@ -24,6 +24,10 @@ def metrics_of(verdict: Verdict) -> bytes:
     for aspect, health in verdict.aspects.items():
         if health is not Health.UNWATCHED:
             healthy.labels(aspect).set(health in (Health.OK, Health.STARTING))
+    gauge("ok", "1 if /health answers 200.").set(verdict.is_well)
+    trusted = gauge("asset_ok", "0 if the asset's newest numbers are in doubt.", "asset")
+    for name in verdict.project.assets:
+        trusted.labels(name).set(verdict.trust(name) is not Trust.FAILING)
     alerts, counts = gauge("open_alerts", "Open alerts.", "kind"), Counter(c.kind for c in verdict.conditions)
     for kind in Trouble:
         alerts.labels(kind).set(counts[kind])

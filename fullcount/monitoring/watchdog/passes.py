@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 from fullcount.destinations.pages import PAGES_FOLDER, refresh_pages
 from fullcount.errors import FullcountError, UsageError
 from fullcount.freshness.lateness import Lateness
+from fullcount.freshness.schedule import promised
+from fullcount.ledger.coverage import newest_served
 from fullcount.ledger.database import Ledger
 from fullcount.ledger.heartbeats import DAEMON, Heartbeat, heartbeat_of
 from fullcount.monitoring.alerts.changes import channels_for
@@ -71,14 +73,15 @@ class Watch:
             return [*scheduler, *store_conditions(site), *observe(site, Lateness(site, now)), *known]
 
         conditions = raise_alerts(project, site.ledger, look, set(Trouble) - {Trouble.LEDGER})
-        has_deadlines = any(asset.spec.fresh_by for asset in project.assets.values())
+        published = frozenset(name for name in project.assets if newest_served(site.ledger, name))
+        has_deadlines = frozenset(promised(project))
         if has_deadlines and (project.root / PAGES_FOLDER).is_dir():
             # For viewers that run no script. The banner does not depend on it, so nor does the verdict.
             with suppress(OSError, FullcountError):
                 refresh_pages(site)
 
-        def health(kind: Trouble, is_watched: object) -> Health:
-            is_failing = any(condition.kind is kind for condition in conditions)
+        def health(kind: Trouble, is_watched: object, *alike: Trouble) -> Health:
+            is_failing = any(condition.kind in (kind, *alike) for condition in conditions)
             return Health.FAILING if is_failing else Health.OK if is_watched else Health.UNWATCHED
 
         scheduler = health(Trouble.SCHEDULER, is_expected(project, beat))
@@ -87,10 +90,12 @@ class Watch:
             now,
             conditions,
             Health.STARTING if scheduler is Health.OK and is_starting(project, beat, now.timestamp()) else scheduler,
-            health(Trouble.LATE, has_deadlines),
+            health(Trouble.LATE, has_deadlines, Trouble.BEHIND),
             health(Trouble.STORE, project.settings.watchdog.sample != 0),
             beat.seen_at,
             undelivered(project, site.ledger),
+            published,
+            has_deadlines,
         )
 
     def _about_ledger(self, conditions: list[Condition]) -> list[str]:

@@ -1,19 +1,20 @@
 """What one pass of the watchdog has found."""
 
+import time
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 from sqlalchemy.exc import SQLAlchemyError
 
 from fullcount.errors import FullcountError
-from fullcount.monitoring.alerts.condition import Condition, Trouble
+from fullcount.monitoring.alerts.condition import Condition, doubted_by
 from fullcount.project.graph import Project
 from fullcount.project.monitoring import Severity
 
 LEDGER_ERRORS = (SQLAlchemyError, OSError, FullcountError)
-_OF_THE_DATA = (Trouble.HELD, Trouble.FAILED, Trouble.LATE, Trouble.STORE, Trouble.LEDGER, Trouble.DRIFT)
 _LONGEST_PASS = timedelta(minutes=1)
 
 
@@ -23,6 +24,16 @@ class Health(StrEnum):
     STARTING = "starting"
     UNWATCHED = "unwatched"  # no daemon is expected, or no deadline is declared, or the store is left alone
     UNKNOWN = "unknown"  # the ledger cannot be read
+
+
+class Trust(StrEnum):
+    """How far the numbers of an asset, or of the whole project, can be trusted. The worst comes first."""
+
+    FAILING = "failing"
+    ATTENTION = "attention"  # an alert is open, which does not touch the newest numbers
+    EMPTY = "empty"
+    CHECKED = "checked"  # but no deadline would notice if a feed stopped
+    TRUSTED = "trusted"
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,9 @@ class Verdict:
     readable: Health = Health.FAILING
     heartbeat_at: float | None = None
     undelivered: list[str] = field(default_factory=list)
+    published: frozenset[str] = frozenset()  # the assets of which readers get something
+    promised: frozenset[str] = frozenset()  # those with a deadline of their own
+    made_at: float = field(default_factory=time.monotonic)
 
     @property
     def aspects(self) -> dict[str, Health]:
@@ -42,18 +56,43 @@ class Verdict:
 
     @property
     def is_well(self) -> bool:
-        return all(condition.severity is Severity.WARNING for condition in self.conditions)
+        return self.trust() not in (Trust.FAILING, Trust.ATTENTION)
 
-    @property
-    def doubts_data(self) -> bool:
-        """A candidate that its gates have held back changes nothing that is served."""
-        gates = {name for name, asset in self.project.assets.items() if asset.kind.judges_candidates}
-        return any(condition.kind in _OF_THE_DATA and condition.asset not in gates for condition in self.conditions)
+    def trust(self, asset: str | None = None) -> Trust:
+        conditions = self.concerning(asset)
+        if self.is_outdated or any(asset in doubted or (doubted and not asset) for _, doubted in self._doubts):
+            return Trust.FAILING
+        if any(condition.severity is not Severity.WARNING for condition in conditions):
+            return Trust.ATTENTION
+        if not (asset in self.published if asset else self.published):
+            return Trust.EMPTY
+        return Trust.CHECKED if self.unwatched(asset) or self.fresh is Health.UNWATCHED else Trust.TRUSTED
+
+    def concerning(self, asset: str | None) -> list[Condition]:
+        """Return the alerts about an asset, about its upstream or about the whole project, the gravest first."""
+        names = {"", *self.project.with_upstream([asset])} if asset else None
+        found = (pair for pair in self._doubts if not names or pair[0].asset in names)
+        return [condition for condition, _ in sorted(found, key=lambda pair: (not pair[1], -pair[0].severity.rank))]
+
+    def unwatched(self, asset: str | None = None) -> list[str]:
+        """Return the feeds that could stop with no deadline being missed."""
+        project, feeds = self.project, self.project.settings.feeds
+        covered = {
+            other for name in self.promised for other in project.with_upstream([name]) if project.assets[other].cadence
+        }
+        names = project.with_upstream([asset]) if asset else project.assets
+        return [name for name in names if name in feeds and not feeds[name].end and name not in covered | self.promised]
+
+    @cached_property
+    def _doubts(self) -> list[tuple[Condition, set[str]]]:
+        return [(condition, set(doubted_by(self.project, condition))) for condition in self.conditions]
 
     @property
     def is_outdated(self) -> bool:
         """Whether the next pass is long overdue."""
-        return datetime.now(UTC) - self.at > 2 * self.project.settings.watchdog.poll + _LONGEST_PASS
+        return (
+            timedelta(seconds=time.monotonic() - self.made_at) > 2 * self.project.settings.watchdog.poll + _LONGEST_PASS
+        )
 
     @property
     def can_alert(self) -> bool:
@@ -73,9 +112,12 @@ class Verdict:
             for condition in self.conditions
         ]
         return {
-            "ok": self.is_well and not self.is_outdated,
+            "ok": self.is_well,
+            "trust": self.trust(),
             "checked_at": self.at.isoformat(),
             **self.aspects,
+            "assets": {name: self.trust(name) for name in self.project.assets},
+            "unwatched": self.unwatched(),
             "alerts": alerts,
             "undelivered": self.undelivered,
         }

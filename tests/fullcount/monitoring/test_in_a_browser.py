@@ -5,6 +5,7 @@ from support.processes import browser_page, chromium_path
 from support.projects import daily_feed
 from support.watching import ago, running_watchdog
 
+CHECKED = "What is published has passed its checks"
 MARKUP = "<img src=x onerror=alert(1)>"
 PAGE = {
     "title": "Orders by day",
@@ -40,7 +41,7 @@ def test_the_status_page_shows_trouble_and_links_to_a_report_with_markup_as_text
         page.screenshot(path=project.root / "status.png", full_page=True)
         assert page.locator("h1").inner_text() == "Do not trust all of today's numbers"
         tiles = [page.locator(f"#{aspect} b").inner_text() for aspect in ("scheduler", "fresh", "readable")]
-        assert tiles == ["None expected", "Late", "Can be read"]
+        assert tiles == ["None expected", "Out of date", "Can be read"]
         assert MARKUP in page.locator("article", has_text="stock").inner_text()
         assert page.locator("img").count() == 0
         card = page.locator("#asset-orders")
@@ -72,3 +73,26 @@ def test_a_report_opened_as_a_file_shows_its_banner_from_its_deadline_on_with_no
         page.reload()
         assert "This report is out of date" in page.get_by_role("alert").inner_text()
         page.screenshot(path=project.root / "banner.png")
+
+
+def test_trouble_comes_first_each_asset_has_its_own_verdict_and_a_phone_shows_the_newest_day(project):
+    chromium_path()
+    long = "refunds_" + "of_every_shop_" * 6
+    project.deliver(ago(1), "id,n\na,why?id=7 ok\n", feed="refunds")
+    project.declare(feeds={"orders": daily_feed(start=ago(400)), long: daily_feed("refunds")})
+    project.deliver(ago(1), 5)
+    project.build()
+
+    with running_watchdog(project) as url, browser_page() as page:
+        page.set_viewport_size({"width": 375, "height": 700})
+        page.goto(url)
+        page.screenshot(path=project.root / "phone.png", full_page=True)
+        assert page.locator("section .badge").all_inner_texts() == ["In doubt", "Checked"]
+        assert "why?id=7 ok" in page.locator("article").inner_text()
+        assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+        page.goto(f"{url.rstrip('/')}/assets/orders")
+        page.screenshot(path=project.root / "phone-asset.png", full_page=True)
+        assert (page.locator("h1").inner_text(), page.locator("article").count()) == (CHECKED, 0)
+        assert 0 < page.locator(".calendar i.published").bounding_box()["x"] < 375
+        assert "Mar" in page.locator(".month").all_inner_texts()
