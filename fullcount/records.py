@@ -16,6 +16,7 @@ VERSION_COLUMN = "_model_version"
 UNDECIDED = "undecided"
 THE_SOURCE = "the source"  # stands for a file's path where rows are fetched
 NOT_FETCHED = "It has not been read from the source yet."
+DRIFTED = "It has been changed in"  # starts the note of an export that differs from what was written
 OPEN = "open "  # before the digest of what was fetched before its period had ended
 
 

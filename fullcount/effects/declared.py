@@ -47,7 +47,7 @@ def settle_by_hand(site: Site, effect: Effect, is_applied: bool, reason: str) ->
     """Take a person's word for an outcome that no look can settle."""
     if effect.state is not State.UNKNOWN or is_busy(effect):
         raise UsageError(
-            f"Effect {effect.id} is {'under way' if is_busy(effect) else effect.state}, and needs no word."
+            f"Effect {effect.id} is {'under way' if is_busy(effect) else effect.state}, so there is nothing to settle."
         )
     if is_applied and effect.kind not in (DECLARED, COMPENSATION):  # what it made would stay unknown
         raise UsageError(f"Only a look can confirm `{effect.kind}`. Run again once the outside system answers.")

@@ -3,7 +3,8 @@
 import shlex
 
 from fullcount.project.asset import Asset
-from fullcount.records import SCHEMA, Attempt, Head, Status
+from fullcount.project.export import EXPORT
+from fullcount.records import DRIFTED, SCHEMA, Attempt, Head, Status
 from fullcount.store.local import Store
 from fullcount.wording import counted, label
 
@@ -27,7 +28,11 @@ def next_step(attempt: Attempt) -> str:
         return f'{mend}; or if it is right: fullcount accept {target} --reason "..."'
     if attempt.status is Status.HELD and all(problem.check == SCHEMA for problem in attempt.problems):
         return f"Correct the {origin} or the declaration, then run again."
-    return "Run again when that is mended." if attempt.status is Status.FAILED else ""
+    return (
+        "Run again when that is mended."
+        if attempt.status is Status.FAILED and not attempt.note.startswith(DRIFTED)
+        else ""
+    )
 
 
 def command_line(*words: str) -> str:
@@ -46,6 +51,8 @@ def rebuild_command(asset: str, partition: str) -> str:
 def what_stands(store: Store, asset: Asset, heads: dict[str, Head], partition: str) -> str:
     """Nobody reads the rows of a model's gates or release."""
     if asset.kind.promotes_candidates:  # its reasons say where the alias is, which may be unknown
+        return ""
+    if asset.kind is EXPORT:  # only the target knows
         return ""
     if asset.kind.judges_candidates:
         return (

@@ -13,13 +13,13 @@ from fullcount.errors import FullcountError
 from fullcount.ledger.attempts import attempts_by_id, heads_of, record
 from fullcount.ledger.caches import known_digests, remember_digests
 from fullcount.project.export import Export, OnDrift
-from fullcount.records import Attempt, Head, Result, Source, Status, Work
+from fullcount.records import DRIFTED, Attempt, Head, Result, Source, Status, Work
 from fullcount.releases.findings import Finding, Found
 from fullcount.site import Site
 from fullcount.wording import label, some_partitions
 from fullcount.workers.liveness import present
 from orchestration_assets.exports.journal import newest_at
-from orchestration_assets.exports.rows import DRIFTED, drift_note, rows_of
+from orchestration_assets.exports.rows import drift_note, rows_of
 from orchestration_assets.protocol.look import Look
 
 _AT_ONCE = 32
@@ -56,7 +56,7 @@ def compare(site: Site, name: str, export: Export, deadline: float) -> Look:
     last = max(notes)
     message = f"{label(name, last)}: {notes[last]}"
     if len(notes) > 1:
-        message += f". In all, {some_partitions(name, notes)} differ; `fullcount run {name} --force` writes just those."
+        message += f" In all, {some_partitions(name, notes)} differ; `fullcount run {name} --force` writes just those."
     return Look([Finding(Found.EXPORT_DRIFT, name, " ".join(notes), message)], needs_run)
 
 

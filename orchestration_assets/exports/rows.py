@@ -9,11 +9,9 @@ from fullcount.destinations.targets.protocol import Rows
 from fullcount.errors import FullcountError, suggestion
 from fullcount.monitoring.advice import rebuild_command
 from fullcount.project.export import Export, OnDrift
-from fullcount.records import PARTITION_COLUMN, Pin
+from fullcount.records import DRIFTED, PARTITION_COLUMN, Pin
 from fullcount.store.local import Store
 from fullcount.store.parquet import read_batches
-
-DRIFTED = "It has been changed in"
 
 
 def rows_of(store: Store, pin: Pin, wanted: Sequence[str]) -> Rows:
@@ -27,7 +25,7 @@ def rows_of(store: Store, pin: Pin, wanted: Sequence[str]) -> Rows:
 
 
 def drift_note(name: str, export: Export, partition: str, title: str, difference: str) -> str:
-    way_out = f"To write it again: `{rebuild_command(name, partition)}`"
+    way_out = f"To write it again: `{rebuild_command(name, partition)}`."
     return f"{DRIFTED} {title} since it was written: {difference}. " + (
         "The next run writes it again." if export.on_drift is OnDrift.REPAIR else way_out
     )

@@ -1,7 +1,10 @@
+import json
 import re
 
+import jsonschema
 import pytest
 import typer
+import yaml
 from support.pages import ROOT, follow
 from support.processes import free_port
 
@@ -18,6 +21,18 @@ def test_the_tutorial_runs_as_it_is_written_and_prints_what_it_shows(tmp_path):
 def test_the_reporting_example_runs_as_it_is_written(tmp_path):
     port = f"sed -i s/9200/{free_port()}/ *.py; python shop.py"
     follow("../examples/reporting/README.md", {"/tmp/reporting": str(tmp_path / "reporting"), "python shop.py": port})
+
+
+def test_the_editors_schema_takes_every_example_and_marks_a_typo(project):
+    validator = jsonschema.Draft202012Validator(json.loads(project.call("schema").out))
+    blocks = [
+        block for page in PAGES for block in re.findall(r"```yaml\n(feeds:.*?|models:.*?)```", page.read_text(), re.S)
+    ]
+
+    for text in [*blocks, *(path.read_text() for path in ROOT.glob("examples/*/fullcount.yaml"))]:
+        validator.validate(yaml.safe_load(text))
+    assert not validator.is_valid({"feeds": {"orders": {"evry": "day"}}})
+    assert not validator.is_valid({"feeds": {"orders": {"every": "daily"}}})
 
 
 def test_the_reference_names_every_command():

@@ -61,7 +61,7 @@ def _late(site: Site, lateness: Lateness) -> Iterator[Condition]:
             title=f"{which(name, keys) if asset.cadence else name} late",
             lines=(
                 overdue_since(debts, site.project.zone),
-                *filter(None, [feed and _why_unseen(site, name)]),
+                *filter(None, [_why_unseen(site, name) if feed else None]),
                 f"{readers_have(served and served[0])} {_CONSEQUENCES[action]}",
                 *([] if asset.spec.fresh_by else [_BY_HABIT]),
             ),

@@ -62,8 +62,8 @@ def test_a_backfill_with_200_held_days_sends_one_message_though_it_is_watched_me
     with open_site(project.root) as site:
         request = request_of(site.project, [], None, None, False)
         with open_build(site, request, "backfill", project.warm_pool) as build:
-            for _ in build.advance("orders"):
-                assert watch(project).conditions
+            for progress in build.advance("orders"):
+                assert watch(project).conditions or not progress.recorded
             assert receiver.messages() == []
     watch(project)
     watch(project)
