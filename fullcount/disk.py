@@ -2,10 +2,13 @@
 
 import fcntl
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_RESERVE, _RESERVE_BYTES = "reserve", 1 << 19
 
 
 def sync(path: Path) -> None:
@@ -41,3 +44,23 @@ def locked(path: Path, *, wait: bool = True) -> Iterator[None]:
 
 def says(marker: Path, version: str) -> bool:
     return marker.exists() and marker.read_text() == version
+
+
+def is_full(folder: Path) -> bool:
+    """Say whether too little room is left for a run to record anything."""
+    try:
+        usage = shutil.disk_usage(folder)
+    except OSError:
+        return False
+    return usage.total > 0 and usage.free < 4 * _RESERVE_BYTES  # some network file systems state no size
+
+
+def keep_reserve(folder: Path) -> None:
+    """SQLite needs room even to read, so some is set aside for the clean-up of a full disk."""
+    with suppress(OSError):
+        if not (folder / _RESERVE).exists() and not is_full(folder):
+            (folder / _RESERVE).write_bytes(os.urandom(_RESERVE_BYTES))  # zeros may take no room
+
+
+def release_reserve(folder: Path) -> None:
+    (folder / _RESERVE).unlink(missing_ok=True)

@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from fullcount.disk import keep_reserve
 from fullcount.errors import UsageError
 from fullcount.ledger.database import Ledger
 from fullcount.project.base import expand_variables
@@ -38,6 +39,7 @@ def open_site(project: Project | str | Path | None = None) -> Iterator[Site]:
 
 def embedded_site(project: Project) -> Site:
     store = Store(_store_folder(project))
+    keep_reserve(project.state_folder)
     return Site(project, Ledger.at(project.state_folder / LEDGER_FILE), store)
 
 

@@ -15,6 +15,8 @@ from fullcount.project.inputs import Input
 from fullcount.project.release import Release, release_of
 from fullcount.project.settings import Settings
 
+STATE_FOLDER = ".fullcount"
+
 
 @dataclass(frozen=True)
 class Project:
@@ -28,7 +30,7 @@ class Project:
 
     @property
     def state_folder(self) -> Path:
-        return self.root / ".fullcount"
+        return self.root / STATE_FOLDER
 
     @cached_property
     def tables(self) -> list[str]:

@@ -33,9 +33,17 @@ _parsed = lru_cache(maxsize=8)(Document)  # sensors and effects load the same te
 
 def load_project(path: str | Path | None = None) -> Project:
     """Load the project at `path`, or else at FULLCOUNT_PROJECT, or else in the current folder."""
+    root = root_of(path)
+    return read_project(root, root / FILE_NAME)
+
+
+def root_of(path: str | Path | None) -> Path:
     given = Path(path or os.environ.get(PROJECT_VARIABLE) or ".").expanduser().resolve()
-    root = given.parent if given.name == FILE_NAME else given
-    document = _read(root / FILE_NAME)
+    return given.parent if given.name == FILE_NAME else given
+
+
+def read_project(root: Path, file: Path) -> Project:
+    document = _read(file)
     try:
         settings = Settings.model_validate(document.value)
         return Project(root, settings, assets_of(settings))

@@ -18,11 +18,10 @@ def command(as_json: Json = False) -> None:
 
     from fullcount.releases.overall import reconcile
     from fullcount.releases.standing import alias_standings
-    from fullcount.site import open_site
-    from fullcount_cli.alerting import alerting
+    from fullcount_cli.alerting import alerting, open_or_alert
     from orchestration_assets.kinds import kind_of
 
-    with open_site() as site, alerting(site):
+    with open_or_alert("reconcile") as site, alerting(site, "reconcile"):
         polled = (asset for asset in site.project.assets.values() if kind_of(asset).poll(asset.spec))
         compared = [finding for asset in polled for finding in kind_of(asset).compare(site, asset, math.inf).findings]
         findings = reconcile(site) + compared

@@ -25,16 +25,17 @@ def command(
 
     # The workers' imports take as long as ours, so they start first, before it is known whether they are needed.
     with nullcontext() if dry_run else closing(Brood(default_size(), PRELOAD)) as spare:
+        from fullcount.monitoring.alerts.channels import faults_of
         from fullcount.site import open_site
-        from fullcount_cli.alerting import alerting
+        from fullcount_cli.alerting import alerting, open_or_alert
         from fullcount_cli.running import print_forecast, request_of, run_and_report
 
-        with open_site() as site:
+        with open_site() if dry_run else open_or_alert("run") as site:
             request = request_of(site.project, assets or [], first, last, force)
             if dry_run:
                 print_forecast(site, request, as_json)
                 return
-            with alerting(site):
-                is_well = run_and_report(site, request, as_json, spare)
+            with alerting(site, "run"):
+                is_well = run_and_report(site, request, as_json, spare) and not faults_of(site.project)
     if not is_well:
         raise typer.Exit(TROUBLE)

@@ -18,12 +18,22 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Watch the scheduler, the deadlines and the store from outside, send alerts, and serve the status page."""
-    from fullcount.project.loader import load_project
+    from fullcount.errors import UsageError
+    from fullcount.monitoring.alerts.last_good import last_good
+    from fullcount.project.loader import load_project, root_of
 
-    project = load_project()
+    refusal: Exception | None = None
+    try:
+        project = load_project()
+    except (UsageError, OSError) as error:
+        if not (earlier := last_good(root_of(None))):
+            raise
+        project, refusal = earlier, error
     if once or as_json:
-        _look_once(project, as_json)
-        return
+        is_well = _look_once(project, as_json)
+        if refusal:
+            raise refusal
+        raise typer.Exit(0 if is_well else TROUBLE)
     from fullcount.monitoring.watchdog.loop import keep_watch
 
     settings = project.settings.watchdog
@@ -31,19 +41,18 @@ def command(
         keep_watch(project, host or settings.host, port or settings.port, complain)
 
 
-def _look_once(project: "Project", as_json: bool) -> None:
+def _look_once(project: "Project", as_json: bool) -> bool:
     from fullcount.monitoring.watchdog.passes import Watch
     from fullcount.monitoring.watchdog.switch import Switch
 
-    switch, verdict = Switch(project), Watch(project).look(afresh=True)
+    verdict = Watch(project).look_again(afresh=True)
     if as_json:
         print_json(verdict.as_json())
     else:
         say(", ".join(f"{aspect}: {health}" for aspect, health in verdict.aspects.items()))
         for condition in verdict.conditions:
             say(f"\n{condition.in_words}")
-    failures = [*verdict.undelivered, *filter(None, [switch.ping(verdict.can_alert)])]
+    failures = [*verdict.undelivered, *filter(None, [Switch(project).ping(verdict.can_alert)])]
     for failure in failures:
         complain(failure)
-    if failures or not verdict.is_well:
-        raise typer.Exit(TROUBLE)
+    return verdict.is_well and not failures

@@ -17,7 +17,12 @@ class Changes:
 
 
 def changes_between(
-    project: Project, recorded: Iterable[Alert], seen: Iterable[Condition], kinds: Collection[Trouble], now: float
+    project: Project,
+    recorded: Iterable[Alert],
+    seen: Iterable[Condition],
+    kinds: Collection[Trouble],
+    now: float,
+    unusable: Collection[str],
 ) -> Changes:
     """`kinds` are those that were looked for. An alert of another kind is left as it is."""
     changes = Changes()
@@ -28,7 +33,7 @@ def changes_between(
         items = set(condition.items)
         # What is mended is forgotten, so that it is news if it goes wrong again.
         told = {channel: [item for item in known if item in items] for channel, known in alert.told.items()}
-        behind = [c.id for c in channels_for(project, condition) if not items <= set(told.get(c.id, ()))]
+        behind = [c.id for c in channels_for(project, condition, unusable) if not items <= set(told.get(c.id, ()))]
         alert = replace(alert, condition=condition, told=told)
         if behind and not _is_still_growing(project, condition, now):
             alert = replace(alert, told=told | {channel: list(condition.items) for channel in behind})
@@ -43,11 +48,15 @@ def changes_between(
     return changes
 
 
-def channels_for(project: Project, condition: Condition) -> list[Channel]:
-    """An alert that no channel claims goes to all that take its severity, so a gap in the routing loses nothing."""
-    owners = set(owners_of(project, condition))
-    channels = [channel for channel in project.settings.alerts if condition.severity.rank >= channel.severity.rank]
-    return [channel for channel in channels if not channel.owners or owners & set(channel.owners)] or channels
+def channels_for(project: Project, condition: Condition, unusable: Collection[str]) -> list[Channel]:
+    """An alert that no usable channel claims goes to all that take its severity, so bad routing loses nothing."""
+    owners, every = set(owners_of(project, condition)), project.settings.alerts
+    willing = [channel for channel in every if condition.severity.rank >= channel.severity.rank]
+    if condition.kind is Trouble.CHANNEL:
+        usable = [channel for channel in every if channel.id not in unusable]
+        return [channel for channel in usable if channel in willing] or usable
+    claiming = [channel for channel in willing if not channel.owners or owners & set(channel.owners)]
+    return claiming if any(channel.id not in unusable for channel in claiming) else willing
 
 
 def _is_still_growing(project: Project, condition: Condition, now: float) -> bool:

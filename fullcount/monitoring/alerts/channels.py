@@ -1,6 +1,7 @@
 """Channels, through Apprise. A URL never leaves this module: errors name a channel by its place in the list."""
 
 import logging
+from contextlib import suppress
 from typing import Any
 
 from fullcount.digests import digest_of
@@ -18,17 +19,39 @@ def name_of(project: Project, channel: Channel) -> str:
     return f"channel {project.settings.alerts.index(channel) + 1}"
 
 
+def faults_of(project: Project) -> dict[Channel, str]:
+    """Say why each channel that this process cannot use is so. Apprise itself would ignore it."""
+    # Importing Apprise is slow, so URLs that passed before pass unseen.
+    record, known = project.state_folder / "channels.checked", set()
+    with suppress(OSError):
+        known = set(record.read_text().split())
+    faults, passed = {}, set()
+    for channel in project.settings.alerts:
+        try:
+            if (mark := digest_of(_url(project, channel))[:8]) not in known:
+                _service(project, channel)
+            passed.add(mark)
+        except UsageError as error:
+            faults[channel] = str(error)
+    if not passed <= known:
+        with suppress(OSError):
+            record.write_text(" ".join(passed))
+    return faults
+
+
+def usable_channels(project: Project) -> list[Channel]:
+    faults = faults_of(project)
+    return [channel for channel in project.settings.alerts if channel not in faults]
+
+
+def unusable_ids(project: Project) -> set[str]:
+    return {channel.id for channel in faults_of(project)}
+
+
 def check_channels(project: Project) -> None:
-    """Refuse a URL that Apprise would ignore. Importing Apprise is slow, so URLs that passed before pass unseen."""
-    if not (channels := project.settings.alerts):
-        return
-    passed = project.state_folder / "channels.checked"
-    mark = digest_of([_url(project, channel) for channel in channels])[:8]
-    if not (passed.exists() and passed.read_text() == mark):
-        for channel in channels:
-            _service(project, channel)
-        if passed.parent.is_dir():
-            passed.write_text(mark)
+    """Refuse a project that has channels, but none that can be used."""
+    if project.settings.alerts and not usable_channels(project):
+        raise UsageError("\n".join(faults_of(project).values()))
 
 
 def send(project: Project, channel: Channel, message: Values) -> None:
@@ -36,9 +59,12 @@ def send(project: Project, channel: Channel, message: Values) -> None:
 
     sender = apprise.Apprise(_service(project, channel))
     # As text, or markup and mentions in a user's file would take effect.
-    result = sender.notify(
-        message["body"], message["title"], message["type"], body_format="text", timeout=SECONDS_TO_SEND
-    )
+    try:
+        result = sender.notify(
+            message["body"], message["title"], message["type"], body_format="text", timeout=SECONDS_TO_SEND
+        )
+    except Exception as error:  # its text, which would go into the ledger, may hold the URL
+        raise FullcountError(f"Apprise raised {type(error).__name__}.") from None
     if not result:
         raise FullcountError(f"Alert {name_of(project, channel)} cannot be reached, or has refused the message.")
 
@@ -66,4 +92,7 @@ def _service(project: Project, channel: Channel) -> Any:
 
 
 def _refusal(project: Project, channel: Channel, message: str) -> UsageError:
-    return refusal(project, ("alerts", project.settings.alerts.index(channel)), message)
+    try:
+        return refusal(project, ("alerts", project.settings.alerts.index(channel)), message)
+    except (UsageError, OSError):  # the file is broken too, and has no line to name
+        return UsageError(message)

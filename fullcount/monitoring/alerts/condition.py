@@ -30,9 +30,10 @@ class Trouble(StrEnum):
     STORE = "store"
     LEDGER = "ledger"
     PROJECT_FILE = "project_file"
+    CHANNEL = "channel"
 
 
-# Only the watchdog looks for these, so nobody else may take them for mended.
+# A look at the ledger does not show these, so it may not take them for mended.
 WATCHDOG_ONLY = frozenset({Trouble.SCHEDULER, Trouble.STORE, Trouble.LEDGER, Trouble.PROJECT_FILE})
 _OF_THE_DATA = (
     Trouble.HELD,
@@ -59,6 +60,7 @@ class Condition:
     also_for: tuple[str, ...] = ()  # owners besides the asset's own
     grew_at: float | None = None  # when a run that is still at work last added an item
     is_of_the_past: bool = False  # it concerns only old partitions
+    found_by: tuple[str, ...] = ()  # for a fault of the set-up: the command, and the version of the project file
 
     def __post_init__(self) -> None:
         # An error's text may quote a connection string.

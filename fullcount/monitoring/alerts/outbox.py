@@ -1,6 +1,7 @@
 """Messages are effects: on record before they are sent, and sent again until a channel has taken them."""
 
 import time
+from collections.abc import Collection
 from functools import partial
 
 from sqlalchemy import Connection
@@ -8,7 +9,6 @@ from sqlalchemy import Connection
 from fullcount.effects.journal import add_intent, effects_where
 from fullcount.effects.model import UNSETTLED, Driver, Effect, Intent, State, Values
 from fullcount.effects.protocol import carry_out, is_busy
-from fullcount.errors import FullcountError
 from fullcount.ledger.database import Ledger
 from fullcount.ledger.tables import effects
 from fullcount.monitoring.alerts.channels import SECONDS_TO_SEND, name_of, send
@@ -25,9 +25,11 @@ def post(connection: Connection, channel: str, message: Values) -> None:
     add_intent(connection, Intent(kind=MESSAGE, target=channel, change=message))
 
 
-def deliver(project: Project, ledger: Ledger) -> None:
+def deliver(project: Project, ledger: Ledger, unusable: Collection[str]) -> None:
     """Each channel gets its messages in order, so that a recovery never overtakes its alert."""
     for channel, waiting in _waiting(project, ledger).items():
+        if channel.id in unusable:  # a process that has its variable may come by
+            continue
         driver = Driver(
             partial(_send, project, channel), delivery=Delivery.AT_LEAST_ONCE, call_seconds=2 * SECONDS_TO_SEND
         )
@@ -58,9 +60,4 @@ def _waiting(project: Project, ledger: Ledger) -> dict[Channel, list[Effect]]:
 
 
 def _send(project: Project, channel: Channel, effect: Effect) -> None:
-    try:
-        send(project, channel, effect.change)
-    except FullcountError:
-        raise
-    except Exception as error:  # its text, which would go into the ledger, may hold the URL
-        raise FullcountError(f"Apprise raised {type(error).__name__}.") from None
+    send(project, channel, effect.change)

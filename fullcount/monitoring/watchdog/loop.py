@@ -8,10 +8,11 @@ from typing import NoReturn
 
 from fullcount.errors import UsageError
 from fullcount.ledger.heartbeats import WATCHDOG, note_heartbeat
+from fullcount.monitoring.alerts.set_up import LEDGER_ERRORS
 from fullcount.monitoring.ports import listen, url_of
 from fullcount.monitoring.watchdog.passes import Watch
 from fullcount.monitoring.watchdog.switch import Switch
-from fullcount.monitoring.watchdog.verdict import LEDGER_ERRORS, Verdict
+from fullcount.monitoring.watchdog.verdict import Verdict
 from fullcount.monitoring.watchdog.watched_site import open_watched_site
 from fullcount.monitoring.watchdog.web import serve_in_background
 from fullcount.project.graph import Project
@@ -24,7 +25,7 @@ def keep_watch(project: Project, host: str, port: int | None, log: Callable[[str
     url = url_of(host, listener.getsockname()[1])
     with suppress(*LEDGER_ERRORS), open_watched_site(project) as site:  # the first pass reports such an error
         note_heartbeat(site.ledger, WATCHDOG, started_at=time.time(), url=url)
-    began, verdict = time.monotonic(), watch.look()
+    began, verdict = time.monotonic(), watch.look_again()
     serve_in_background(listener, lambda: verdict)
     log(f"The status page is at {url}")
     logged: list[str] = []

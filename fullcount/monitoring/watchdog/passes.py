@@ -1,66 +1,63 @@
 """One pass of the watchdog: judge the scheduler, the data and the store, and send what has changed."""
 
 from collections.abc import Callable
-from contextlib import closing, suppress
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
 
 from fullcount.destinations.pages import PAGES_FOLDER, refresh_pages
 from fullcount.errors import FullcountError, UsageError
 from fullcount.freshness.lateness import Lateness
 from fullcount.freshness.schedule import promised
 from fullcount.ledger.coverage import newest_served
-from fullcount.ledger.database import Ledger
 from fullcount.ledger.heartbeats import DAEMON, Heartbeat, heartbeat_of
-from fullcount.monitoring.alerts.changes import channels_for
-from fullcount.monitoring.alerts.channels import check_channels, send
-from fullcount.monitoring.alerts.condition import Alert, Condition, Trouble
+from fullcount.monitoring.alerts.channels import usable_channels
+from fullcount.monitoring.alerts.condition import Condition, Trouble
 from fullcount.monitoring.alerts.dispatch import raise_alerts
-from fullcount.monitoring.alerts.messages import alarm
+from fullcount.monitoring.alerts.last_resort import LastResort
 from fullcount.monitoring.alerts.outbox import undelivered
+from fullcount.monitoring.alerts.set_up import bad_project_file, full_disk, unusable_ledger
 from fullcount.monitoring.alerts.survey import observe
 from fullcount.monitoring.watchdog.registry import look_at_registry
 from fullcount.monitoring.watchdog.scheduler import is_expected, is_starting, scheduler_conditions
 from fullcount.monitoring.watchdog.store_probe import store_conditions
-from fullcount.monitoring.watchdog.verdict import LEDGER_ERRORS, Health, Verdict
+from fullcount.monitoring.watchdog.verdict import Health, Verdict
 from fullcount.monitoring.watchdog.watched_site import open_watched_site
 from fullcount.project.graph import Project
 from fullcount.project.loader import load_project
-from fullcount.project.monitoring import Severity
 from fullcount.site import Site
-
-_OWN_LEDGER = "watchdog.db"  # holds the alert about the project's ledger, which cannot go into that
 
 
 class Watch:
     """Remembers the last project file that could be read, so that a bad edit does not blind it."""
 
     def __init__(self, project: Project, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
-        check_channels(project)
         self.project, self._clock = project, clock
-        self._silent_until = clock()
+        self._last_resort = LastResort("watchdog")
 
     def look(self, afresh: bool = False) -> Verdict:
         """Make one pass with the project file as it was last read. `afresh` trusts no recent look at the registry."""
         return self._pass([], afresh)
 
-    def look_again(self) -> Verdict:
+    def look_again(self, afresh: bool = False) -> Verdict:
         try:
-            project = load_project(self.project.root)
-            check_channels(project)
+            self.project = load_project(self.project.root)
         except (UsageError, OSError) as error:
-            return self._pass([_bad_project_file(error)])
-        self.project = project
-        return self._pass([])
+            return self._pass([bad_project_file(error)], afresh)
+        return self._pass([], afresh)
 
     def _pass(self, known: list[Condition], afresh: bool = False) -> Verdict:
         try:
             with open_watched_site(self.project) as site:
                 verdict = self._judge(site, [*known, *look_at_registry(site, afresh)])
+            lost = full_disk(self.project)
+            verdict = replace(verdict, conditions=[*lost, *verdict.conditions])
         except Exception as error:  # a record that makes no sense can raise anything, and must not end the watch
-            lost = [_unreadable_ledger(error)]
-            return Verdict(self.project, self._clock(), [*lost, *known], undelivered=self._about_ledger(lost))
-        if (self.project.state_folder / _OWN_LEDGER).exists():
-            verdict.undelivered.extend(self._about_ledger([]))
+            lost = unusable_ledger(self.project, error)
+            verdict = Verdict(self.project, self._clock(), [*lost, *known])
+        verdict.undelivered.extend(self._last_resort.tell(self.project, lost))
+        if self.project.settings.alerts and not usable_channels(self.project):
+            verdict.undelivered.append("No channel in the project file can be used.")
         return verdict
 
     def _judge(self, site: Site, known: list[Condition]) -> Verdict:
@@ -97,46 +94,3 @@ class Watch:
             published,
             has_deadlines,
         )
-
-    def _about_ledger(self, conditions: list[Condition]) -> list[str]:
-        """Raise or resolve the alert about the ledger. Return what could not be delivered."""
-        try:
-            self.project.state_folder.mkdir(exist_ok=True)
-            with closing(Ledger.at(self.project.state_folder / _OWN_LEDGER)) as own:
-                raise_alerts(self.project, own, lambda: conditions, {Trouble.LEDGER})
-                return undelivered(self.project, own)
-        except LEDGER_ERRORS:
-            return self._tell_unrecorded(conditions)
-
-    def _tell_unrecorded(self, conditions: list[Condition]) -> list[str]:
-        """The disk that has failed the ledger may be this one. Saying so twice is better than not at all."""
-        if conditions and self._clock() >= self._silent_until:
-            message = alarm(self.project, [Alert(Trouble.LEDGER, conditions[0], 0)], self.project.root.as_uri())
-            for channel in channels_for(self.project, conditions[0]):
-                with suppress(FullcountError):
-                    send(self.project, channel, message)
-                    self._silent_until = self._clock() + timedelta(hours=1)
-        return [f"Alerts cannot be recorded in {self.project.state_folder}."]
-
-
-def _unreadable_ledger(error: Exception) -> Condition:
-    cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
-    cause = cause if isinstance(error, LEDGER_ERRORS) else f"{type(error).__name__}: {cause}"
-    return Condition(
-        kind=Trouble.LEDGER,
-        severity=Severity.CRITICAL,
-        title="the ledger cannot be read",
-        lines=(f"The cause: {cause}", "Nothing can be published or queried, and no deadline is being watched."),
-        action="Check the database and the disk. If the ledger is damaged, restore it from a backup.",
-        recovery="the ledger can be read again",
-    )
-
-
-def _bad_project_file(error: Exception) -> Condition:
-    return Condition(
-        kind=Trouble.PROJECT_FILE,
-        title="the project file cannot be used",
-        lines=(str(error), "No run can start. The watchdog goes by the last version that it could read."),
-        action="Correct the file. `fullcount check` tries it.",
-        recovery="the project file can be used again",
-    )

@@ -7,14 +7,10 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy.exc import SQLAlchemyError
-
-from fullcount.errors import FullcountError
 from fullcount.monitoring.alerts.condition import Condition, doubted_by
 from fullcount.project.graph import Project
 from fullcount.project.monitoring import Severity
 
-LEDGER_ERRORS = (SQLAlchemyError, OSError, FullcountError)
 _LONGEST_PASS = timedelta(minutes=1)
 
 

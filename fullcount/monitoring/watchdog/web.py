@@ -17,9 +17,10 @@ from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from fullcount.destinations.pages import pages_of, text_of
+from fullcount.monitoring.alerts.set_up import LEDGER_ERRORS
 from fullcount.monitoring.watchdog.metrics import metrics_of
 from fullcount.monitoring.watchdog.page import status_page
-from fullcount.monitoring.watchdog.verdict import LEDGER_ERRORS, Verdict
+from fullcount.monitoring.watchdog.verdict import Verdict
 from fullcount.monitoring.watchdog.watched_site import open_watched_site
 
 _NO_SCRIPTS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'", "Cache-Control": "no-store"}

@@ -276,11 +276,11 @@ def test_a_secret_in_a_url_reaches_the_channel_and_nothing_else(project, receive
     assert not any("t0ps3cret" in text for text in [*shown, *stored, caplog.text])
 
 
-@pytest.mark.parametrize("command", [["run"], ["watchdog", "--once"], ["dev", "--port"], ["alerts", "test"]])
+@pytest.mark.parametrize("command", [["dev", "--port"], ["alerts", "test"]])
 @pytest.mark.parametrize(
     ("url", "hint"), [("slak://t0ps3cret", "cannot use the URL"), ("t0ps3cret", "not a URL"), ("${UNSET}", "not set")]
 )
-def test_a_bad_url_is_refused_at_the_start_with_its_line_and_is_not_shown(project, command, url, hint):
+def test_a_person_is_told_the_line_of_a_bad_url_which_is_not_shown(project, command, url, hint):
     declare(project, [url])
     called = project.call(*command, *([free_port()] if "--port" in command else []))
     assert (called.status, hint in called.err, "line 3" in called.err) == (2, True, True)
