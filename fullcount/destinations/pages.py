@@ -1,15 +1,17 @@
-"""The report pages in `published/`, each with the banner that it needs."""
+"""The report pages in `published/`, each with the notes and banners that it needs."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from fullcount.destinations.page_notes import PageNotes
 from fullcount.digests import digest_of
 from fullcount.disk import locked, replacing, says
 from fullcount.freshness.lateness import Lateness
 from fullcount.freshness.marks import banner_of, with_banner
 from fullcount.freshness.schedule import promised
-from fullcount.ledger.attempts import all_heads
+from fullcount.ledger.attempts import all_heads, newest_attempt_id
 from fullcount.project.graph import Project
 from fullcount.site import Site
 
@@ -33,7 +35,10 @@ def refresh_pages(site: Site) -> None:
     marker = state / "pages.version"
     with locked(state / "pages.lock"):
         pages = list(pages_of(site, [name for name, asset in site.project.assets.items() if asset.kind.is_page]))
-        version = digest_of(pages)
+        # The notes follow the whole lineage, which is worth walking only when something may have changed.
+        declared = [[repr(asset.inputs), repr(asset.spec.fresh_by)] for asset in site.project.assets.values()]
+        version = digest_of([pages, [newest_attempt_id(site.ledger), declared] if pages else None])
+        notes = cache(lambda: PageNotes(site))
         is_current, is_whole = says(marker, version), True
         if not is_current:
             marker.unlink(missing_ok=True)
@@ -44,8 +49,10 @@ def refresh_pages(site: Site) -> None:
             elif is_current and path.exists():
                 continue
             elif site.store.holds(page.artifact):
-                with replacing(path) as draft:
-                    draft.write_text(text_of(site, page), encoding="utf-8")
+                content = text_of(site, page, notes()).encode()
+                if not (path.exists() and path.read_bytes() == content):
+                    with replacing(path) as draft:
+                        draft.write_bytes(content)
             else:
                 is_whole = False
         if is_whole and not is_current:
@@ -61,6 +68,7 @@ def pages_of(site: Site, reports: list[str]) -> Iterator[Page]:
             yield Page(name, key, head.served_artifact, banner)
 
 
-def text_of(site: Site, page: Page) -> str:
+def text_of(site: Site, page: Page, notes: PageNotes | None = None) -> str:
     assert page.artifact
-    return with_banner(Path(site.store.path(page.artifact)).read_text(encoding="utf-8"), page.banner)
+    stored = Path(site.store.path(page.artifact)).read_text(encoding="utf-8")
+    return with_banner((notes or PageNotes(site)).added_to(stored, page.report, page.partition), page.banner)

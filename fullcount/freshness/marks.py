@@ -1,7 +1,7 @@
 """Lateness as readers see it. Each mark holds a time, so it comes into force with no process of ours running."""
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
@@ -11,11 +11,14 @@ from fullcount.freshness.schedule import Debt
 from fullcount.ledger.coverage import newest_served
 from fullcount.partitions.windows import NEVER
 from fullcount.project.deadlines import WhenLate
+from fullcount.wording import listed
 
+_BODY = (
+    'style="position: sticky; top: 0; padding: .8rem 1.25rem; background: #b45309; color: #fff; text-align: center">'
+    "<strong>This report is out of date.</strong>"
+)
 _BANNER = (
-    '<div id="stale-banner" role="alert" data-due="{due}"{hidden} style="position: sticky; top: 0; padding: .8rem'
-    ' 1.25rem; background: #b45309; color: #fff; text-align: center"><strong>This report is out of date.</strong>'
-    " {text} This page was made without it.</div>\n"
+    '<div id="stale-banner" role="alert" data-due="{due}"{hidden} {body} {text} This page was made without it.</div>\n'
     "<script>(function check(banner) {{ if (Date.now() >= banner.dataset.due) banner.hidden = false;"
     ' else setTimeout(check, 1000, banner); }})(document.getElementById("stale-banner"));</script>\n'
 )
@@ -61,6 +64,11 @@ def banner_of(lateness: Lateness, report: str, partition: str, is_newest: bool) 
     return _banner(debt, debt.due <= lateness.now, lateness.schedule.site.project.zone) if debt else ""
 
 
+def behind_banner(changed: Sequence[str]) -> str:
+    text = html.escape(f"It was built before the last change to {listed(changed, 3)}.")
+    return f'<div id="behind-banner" role="alert" {_BODY} {text}</div>\n'
+
+
 def with_banner(page: str, banner: str) -> str:
     """A page is stored without one, or each new deadline would change its identity."""
     return page.replace("<body>\n", f"<body>\n{banner}", 1)
@@ -68,4 +76,6 @@ def with_banner(page: str, banner: str) -> str:
 
 def _banner(debt: Debt, is_late: bool, zone: ZoneInfo) -> str:
     text = html.escape(overdue_since([debt], zone))
-    return _BANNER.format(due=int(debt.due.timestamp() * 1000), hidden="" if is_late else " hidden", text=text)
+    return _BANNER.format(
+        body=_BODY, due=int(debt.due.timestamp() * 1000), hidden="" if is_late else " hidden", text=text
+    )

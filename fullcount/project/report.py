@@ -13,6 +13,7 @@ from fullcount.project.dataset import Computed
 from fullcount.project.inputs import Inputs
 
 REPORT = Kind("report", is_page=True)
+COVERS, DETAILS = "<!-- covers -->", "<!-- coverage in full -->"  # where a stored page takes the notes on its data
 
 
 class Query(Tabular):

@@ -1,8 +1,7 @@
 """Fill the user's template, and wrap it in a page that says which data it covers."""
 
 import traceback
-from datetime import datetime
-from decimal import Decimal
+from collections.abc import Sequence
 from typing import Any
 
 import jinja2
@@ -12,9 +11,9 @@ from markupsafe import Markup
 from fullcount.assignment import Assignment
 from fullcount.destinations.templates import html_environment
 from fullcount.errors import FullcountError
-from fullcount.project.report import Report
-from fullcount.wording import listed
+from fullcount.project.report import COVERS, DETAILS, Report
 from orchestration_assets.reports.charts import bar_chart, line_chart
+from orchestration_assets.reports.values import is_label, is_number, plainly, shown
 from orchestration_assets.tasks.parameters import parameters_of
 
 _environment = html_environment(__package__ or "")
@@ -41,31 +40,19 @@ def render_page(report: Report, assignment: Assignment, tables: dict[str, pa.Tab
         partition=assignment.partition,
         content=content,
         inputs=assignment.inputs,
-        listed=listed,
+        covers=Markup(COVERS),
+        details=Markup(DETAILS),
     )
 
 
-def _table(rows: list[dict[str, Any]], digits: int = 3) -> Markup:
+def _table(rows: list[dict[str, Any]], digits: int = 3, plain: str | Sequence[str] | None = None) -> Markup:
     columns = list(rows[0]) if rows else []
-    numeric = {name for name in columns if any(_is_number(row[name]) for row in rows)}
-    years = {name for name in numeric if all(isinstance(row[name], int) and 1800 < row[name] < 2200 for row in rows)}
-    cells = [[str(row[name]) if name in years else _shown(row[name], digits) for name in columns] for row in rows]
+    numeric = {name for name in columns if any(is_number(row[name]) for row in rows)}
+    if plain is None:
+        plain = [name for name in numeric if is_label(name, (row[name] for row in rows))]
+    labels = {plain} if isinstance(plain, str) else set(plain)
+    cells = [[plainly(row[name]) if name in labels else shown(row[name], digits) for name in columns] for row in rows]
     return Markup(_environment.get_template("table.html.j2").render(columns=columns, numeric=numeric, rows=cells))
 
 
-def _is_number(value: object) -> bool:
-    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
-
-
-def _shown(value: Any, digits: int = 3) -> str:
-    if isinstance(value, float):
-        is_tiny = value and abs(value) < 10**-digits
-        return f"{value:.{digits}g}" if is_tiny else f"{value:,.{digits}f}"
-    if _is_number(value):
-        return f"{value:,}"
-    if isinstance(value, datetime):
-        return value.isoformat(" ", "minutes" if not value.second else "seconds")
-    return "" if value is None else str(value)
-
-
-_environment.filters["number"] = _shown
+_environment.filters["number"] = shown
