@@ -41,7 +41,7 @@ def retract(site: Site, asset: str, partition: str, reason: str) -> Partitions:
     if head and head.served_id:
         last: Attempt | None = attempts_by_id(site.ledger, [head.served_id])[head.served_id]
     else:
-        is_hidden = head and head.status == Status.ABSENT
+        is_hidden = head and head.status in (Status.ABSENT, Status.WAITING)
         last = (
             next((attempt for attempt in stored if attempt.sources and attempt.result.artifact), None)
             if is_hidden

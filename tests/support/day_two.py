@@ -180,7 +180,11 @@ class Sequence:
 
         if (index := self.pick(can_come_back)) is None:
             return False
-        self.decide("restore", index)
+        called = self.project.call("restore", self.declared.name, self.declared.key(index), *REASON)
+        if called.status:  # its rows cannot follow an edit that was made meanwhile
+            assert self.refusal(), called.text
+            self.decide("retract", index)
+            return True
         self.periods[index].is_withdrawn, self.periods[index].served = False, {}
         return True
 

@@ -213,6 +213,22 @@ def test_an_edit_that_cannot_reach_archived_rows_is_refused_with_the_ways_out(pr
         assert project.build() == {"orders": {"built": 1}}
 
 
+def test_restoring_rows_that_cannot_follow_a_later_edit_says_so_and_its_ways_out_work(project):
+    declare(project, columns={"id": "text"})
+    part(project, "a", "id,note\na,x\n")
+    load_and_archive(project)
+    project.call("retract", "orders", DAY, *REASON)
+    declare(project, columns={"id": "text", "note": "text"})
+    project.build()
+
+    called = project.call("restore", "orders", DAY, *REASON)
+
+    assert (called.status, "was not declared then" in called.err) == (1, True)
+    assert (project.call("retract", "orders", DAY, *REASON).status, project.build()) == (0, {"orders": {}})
+    project.call("restore", "orders", DAY, *REASON)
+    assert (project.call("keep", "orders", *REASON).status, project.build()) == (0, {"orders": {"built": 1}})
+
+
 def typed(v, **settings):
     return {"columns": {"id": "text", "v": v}, **settings}
 
