@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 import pytest
@@ -15,12 +16,12 @@ from support.dagster_ui import DagsterUI, steps_of
 from support.processes import answers, eventually, free_port
 from support.projects import REPOSITORY, daily_feed, days
 
-from orchestration_assets.runtime.processes import daemon_arguments, ui_arguments
+from orchestration_assets.runtime.processes import daemon_arguments, ui_arguments, workspace_for
 
 pytestmark = pytest.mark.integrations
 BIN, DAYS = Path(sys.executable).parent, days(21)
 STOCK = "telemetry: {enabled: false}\nrun_queue: {dequeue_interval_seconds: 1}\n"
-WORKSPACE = "load_from: [{python_file: {relative_path: definitions.py, location_name: shop}}]\n"
+CODE_SERVER = ["-m", "dagster", "api", "grpc", "--python-file", "definitions.py", "--socket"]
 DG_PROJECT = """\
 [project]
 name = "shop"
@@ -63,13 +64,17 @@ def ui(project, environment):
     left_out = shutil.ignore_patterns(".fullcount", "inbox", "target", "*.duckdb")
     shutil.copytree(REPOSITORY / "examples/team", project.root, dirs_exist_ok=True, ignore=left_out)
     subprocess.run([BIN / "dbt", "parse", "--quiet"], cwd=project.root / "dbt", env=environment, check=True)
-    project.write("workspace.yaml", WORKSPACE)
     url = f"http://127.0.0.1:{(port := free_port())}"
     with ExitStack() as stack:
-        stack.enter_context(running(project, environment, ui_arguments("127.0.0.1", port)))
+        # Left to itself, the daemon would start a new code server each minute, and each would import dbt.
+        address = Path(stack.enter_context(TemporaryDirectory()), "code")
+        stack.enter_context(running(project, environment, [*CODE_SERVER, str(address)]))
+        eventually(address.exists)
+        workspace = workspace_for(address)
+        stack.enter_context(running(project, environment, ui_arguments("127.0.0.1", port, workspace)))
         eventually(lambda: answers(f"{url}/server_info"))
-        stack.enter_context(running(project, environment, daemon_arguments()))
-        yield DagsterUI(url, "shop")
+        stack.enter_context(running(project, environment, daemon_arguments(workspace)))
+        yield DagsterUI(url)
 
 
 def rows_in(file, table):
