@@ -82,7 +82,7 @@ def rows_in(file, table):
         return connection.execute(f"SELECT count(*), count(DISTINCT day) FROM {table}").fetchall()[0]
 
 
-def test_own_assets_and_dbt_models_run_on_both_sides_of_ours_and_not_below_a_held_day(project, ui):
+def test_own_assets_and_dbt_models_run_on_both_sides_of_ours_and_go_on_with_the_last_good_day(project, ui):
     names = [node["assetKey"]["path"][0] for node in ui.ask("{ assetNodes { assetKey { path } } }")]
 
     ending, runs = ui.backfill(*names, partitions=DAYS, config={"execution": {"config": {"in_process": {}}}})
@@ -100,7 +100,7 @@ def test_own_assets_and_dbt_models_run_on_both_sides_of_ours_and_not_below_a_hel
     run = ui.materialize("orders", "order_values", "large_orders", "revenue", partition=DAYS[-4])
 
     assert (run["status"], ui.colours("orders")[DAYS[-4]]) == ("FAILURE", "FAILED")
-    assert "SUCCESS" not in [steps_of(run).get(step) for step in ("large_orders", "dbt_below")]
+    assert [steps_of(run).get(step) for step in ("large_orders", "dbt_below")] == ["SUCCESS"] * 2
 
 
 def test_dg_knows_the_component_and_loads_its_assets_and_its_resource(project, environment):
