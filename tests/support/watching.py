@@ -74,8 +74,10 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def receiving():
+def receiving(tls=None):
     with Receiver() as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield server

@@ -12,7 +12,7 @@ from fullcount.project.graph import Project
 from fullcount.project.loader import refusal
 from fullcount.project.monitoring import Channel
 
-SECONDS_TO_SEND = 30
+_SECONDS_TO_SEND, _SECONDS_A_RECIPIENT = 30, 6
 
 
 def name_of(project: Project, channel: Channel) -> str:
@@ -54,19 +54,60 @@ def check_channels(project: Project) -> None:
         raise UsageError("\n".join(faults_of(project).values()))
 
 
+def seconds_to_send(project: Project, channel: Channel, message: Values) -> float:
+    """Return the longest that `send` takes."""
+    service = _service(project, channel)
+    return _timeout(service) * len(_pieces(service, message))
+
+
 def send(project: Project, channel: Channel, message: Values) -> None:
+    for piece in _pieces(_service(project, channel), message):
+        service = _service(project, channel)
+        try:
+            is_taken = _notify(service, piece)
+        except Exception as error:  # its text, which would go into the ledger, may hold the URL
+            raise FullcountError(f"Apprise raised {type(error).__name__}.") from None
+        if not is_taken:
+            raise FullcountError(f"Alert {name_of(project, channel)} cannot be reached, or has refused the message.")
+
+
+def _notify(service: Any, message: Values) -> bool:
     import apprise
 
-    sender = apprise.Apprise(_service(project, channel))
-    # As text, or markup and mentions in a user's file would take effect.
-    try:
-        result = sender.notify(
-            message["body"], message["title"], message["type"], body_format="text", timeout=SECONDS_TO_SEND
-        )
-    except Exception as error:  # its text, which would go into the ledger, may hold the URL
-        raise FullcountError(f"Apprise raised {type(error).__name__}.") from None
-    if not result:
-        raise FullcountError(f"Alert {name_of(project, channel)} cannot be reached, or has refused the message.")
+    from fullcount.monitoring.alerts.fitting import Fitted, fitted
+
+    if _keeps_incidents(service):
+        _as_incident(service, message)
+    if service.overflow_mode == apprise.OverflowMode.UPSTREAM:
+        # Should it still be too long, the service would refuse it at each retry.
+        service.overflow_mode = apprise.OverflowMode.TRUNCATE
+        title, body, format_ = fitted(service, message)
+    else:  # the URL has chosen
+        title, body, format_ = Fitted(message["title"], message["body"], "text")
+    sender = apprise.Apprise(service)
+    return bool(sender.notify(body, title, message["type"], body_format=format_, timeout=_timeout(service)))
+
+
+def _timeout(service: Any) -> float:
+    """Apprise pauses between recipients, and after a timeout all of them would get the message again."""
+    return _SECONDS_TO_SEND + _SECONDS_A_RECIPIENT * (len(service) - 1)
+
+
+def _keeps_incidents(service: Any) -> bool:
+    return bool(service.secure_protocol == "pagerduty")
+
+
+def _pieces(service: Any, message: Values) -> list[Values]:
+    return (_keeps_incidents(service) and message.get("each")) or [message]
+
+
+def _as_incident(service: Any, message: Values) -> None:
+    """Events with one key are one incident, so a repeat opens none. `map` makes a success resolve it."""
+    service.action, service.dedup = "map", message.get("key")
+    service.severity = service.severity or message.get("severity")
+    service.details["alert"] = message["body"]
+    if (link := message["body"].rpartition("\n")[2]).startswith(("http://", "https://")):
+        service.click = service.click or link
 
 
 def _url(project: Project, channel: Channel) -> str:
@@ -85,9 +126,6 @@ def _service(project: Project, channel: Channel) -> Any:
     if not (service := apprise.Apprise.instantiate(_url(project, channel))):
         advice = "Check its scheme and its parts against Apprise's page for the service. A webhook is json://HOST/PATH."
         raise _refusal(project, channel, f"Apprise cannot use the URL of {name_of(project, channel)}. {advice}")
-    # A service refuses a message that is too long for it, and would do so at each retry.
-    if service.overflow_mode == apprise.OverflowMode.UPSTREAM:
-        service.overflow_mode = apprise.OverflowMode.SPLIT
     return service
 
 

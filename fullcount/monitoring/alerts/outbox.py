@@ -11,7 +11,7 @@ from fullcount.effects.model import UNSETTLED, Driver, Effect, Intent, State, Va
 from fullcount.effects.protocol import carry_out, is_busy
 from fullcount.ledger.database import Ledger
 from fullcount.ledger.tables import effects
-from fullcount.monitoring.alerts.channels import SECONDS_TO_SEND, name_of, send
+from fullcount.monitoring.alerts.channels import name_of, seconds_to_send, send
 from fullcount.project.effect import Delivery
 from fullcount.project.graph import Project
 from fullcount.project.monitoring import Channel
@@ -30,13 +30,14 @@ def deliver(project: Project, ledger: Ledger, unusable: Collection[str]) -> None
     for channel, waiting in _waiting(project, ledger).items():
         if channel.id in unusable:  # a process that has its variable may come by
             continue
-        driver = Driver(
-            partial(_send, project, channel), delivery=Delivery.AT_LEAST_ONCE, call_seconds=2 * SECONDS_TO_SEND
-        )
         for effect in waiting:
             # The pause between tries grows with the outage.
             pause = min((effect.called_at - effect.intended_at) / 10, _LONGEST_PAUSE)
-            if time.time() < effect.called_at + pause or carry_out(ledger, effect, driver).state is not State.APPLIED:
+            if time.time() < effect.called_at + pause:
+                break
+            seconds = 2 * seconds_to_send(project, channel, effect.change)
+            driver = Driver(partial(_send, project, channel), delivery=Delivery.AT_LEAST_ONCE, call_seconds=seconds)
+            if carry_out(ledger, effect, driver).state is not State.APPLIED:
                 break
 
 

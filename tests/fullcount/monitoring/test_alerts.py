@@ -250,12 +250,12 @@ def test_markup_from_a_file_stays_text_for_a_channel_that_takes_html(project, re
     assert "&lt;b&gt;x" in receiver.messages()[0]["message"]
 
 
-def test_a_message_that_is_too_long_for_a_service_is_split(project, receiver, monkeypatch):
+def test_a_message_that_is_too_long_for_a_service_is_split_if_its_url_says_so(project, receiver, monkeypatch):
     from apprise.plugins.custom_json import NotifyJSON
 
     monkeypatch.setattr(NotifyJSON, "body_maxlen", 150)
     monkeypatch.setattr(NotifyJSON, "request_rate_per_sec", 0)
-    declare(project, [receiver.url])
+    declare(project, [f"{receiver.url}?overflow=split"])
     hold(project)
     watch(project)
     assert len(receiver.messages()) > 1
