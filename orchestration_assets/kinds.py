@@ -11,6 +11,7 @@ from orchestration_assets.feeds.kind import Feeds
 from orchestration_assets.jobs.kind import Jobs
 from orchestration_assets.models.followed import FollowedModels
 from orchestration_assets.models.kinds import Evaluations, Models
+from orchestration_assets.models.monitor_kind import Monitors
 from orchestration_assets.models.release_kinds import Gates, Releases
 from orchestration_assets.protocol.kind import AssetKind
 from orchestration_assets.reports.kind import Reports
@@ -25,6 +26,7 @@ _KINDS: list[AssetKind[Any]] = [
     Evaluations(),
     Gates(),
     Releases(),
+    Monitors(),
     Reports(),
     Exports(),
     Effects(),

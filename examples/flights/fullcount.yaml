@@ -87,17 +87,22 @@ models:
         ranks_everywhere: {metric: auc, at_least: 0.6, each: origin, min_rows: 500}
         no_worse: {metric: auc, against: champion, at_least: -0.005}
         answers_in_time: {latency_ms: 1000}
+      monitor:
+        window: 7
+        checks:
+          still_ranks: {metric: auc, at_least: 0.55, each: origin, min_rows: 500}
 
 reports:
   punctuality:
     title: Late arrivals from New York
     description: Flights that left Newark, JFK and LaGuardia in the spring of 2013.
-    inputs: [flights, weekly_punctuality, flight_features, flight_delay_evaluation, storm_days]
+    inputs: [flights, weekly_punctuality, flight_features, flight_delay_evaluation, flight_delay_monitor, storm_days]
     queries:
       daily: SELECT date, count(*) AS flights FROM flights GROUP BY date ORDER BY date
       weekly: SELECT date, origin, 100 * late_share AS "% late" FROM weekly_punctuality ORDER BY date, origin
       airlines: sql/airlines.sql
       scores: sql/scores.sql
+      monitored: sql/monitored.sql
       storms: SELECT date, sum(flights) AS flights, sum(cancelled) AS cancelled FROM storm_days GROUP BY date ORDER BY date
     template: templates/punctuality.html.j2
     wait_for: {file: inbox/quarter.closed, timeout: 2d, escalate_to: team:analytics}

@@ -117,11 +117,11 @@ class Lateness:
     def _stretch(self, item: Input, attempt: Attempt | None) -> tuple[range, Iterator[int]]:
         """Return the periods of an input that a version should cover by and by, and those that it does not."""
         calendar, reach, pinned = self.schedule.calendar(item.asset), self.reach(item), _pinned(attempt, item)
-        if pinned and item.size:
+        if pinned and item.starts_late:
             reach = range(calendar.period_of(min(pinned)), reach.stop)
         if pinned:
             last = calendar.period_of(max(pinned))
-            if item.ends_before:  # it is meant to end where the other begins
+            if item.ends_early:
                 reach = range(reach.start, last + 1)
             elif item.moves_every and not item.last:  # nothing new is owed until the next step has ended
                 steps = Calendar(item.moves_every, calendar.zone)

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from itertools import islice
 
+from fullcount.partitions.standing import standing_periods
 from fullcount.partitions.timeline import Timeline
-from fullcount.partitions.windows import standing_window, window_of
+from fullcount.partitions.windows import window_of
 from fullcount.periods import UNPARTITIONED, Span
 from fullcount.project.asset import Asset
 from fullcount.project.inputs import Input
@@ -25,7 +26,7 @@ class Reads:
         if span is None:
             return [UNPARTITIONED]
         if not (self._span and item.follows_partition):
-            return span.keys_of(standing_window(item, span, self._published_until(item.asset, span)))
+            return span.keys_of(standing_periods(self._timeline, item, self._published_until))
         own = self._span.calendar
         if own == span.calendar and not (item.window or item.first or item.offset):
             return [partition]

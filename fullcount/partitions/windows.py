@@ -54,7 +54,8 @@ def standing_window(item: Input, span: Span, published_until: int) -> range:
         steps = Calendar(item.moves_every, calendar.zone)
         stop = calendar.period_at(steps.start(steps.period_at(calendar.start(stop))))
     if item.ends_before:
-        limit = standing_window(item.ends_before, span, published_until).start
+        later, gap = item.ends_before
+        limit = standing_window(later, span, published_until).start - gap
         stop = min(stop, limit) if item.last else limit
     if item.first:
         return range(reach.start, stop)

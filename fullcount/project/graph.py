@@ -12,6 +12,7 @@ from fullcount.periods import Cadence
 from fullcount.project.asset import Asset
 from fullcount.project.base import Location, Mistake
 from fullcount.project.inputs import Input
+from fullcount.project.model import Model
 from fullcount.project.release import Release, release_of
 from fullcount.project.settings import Settings
 
@@ -91,8 +92,8 @@ def assets_of(settings: Settings) -> dict[str, Asset]:
         assets[name] = replace(declared[name], cadence=_cadence(declared[name], assets))
         assets[name] = replace(assets[name], check_inputs=_check_inputs_of(assets[name], assets))
         _check_time(assets[name], assets)
-    for name, model in settings.models.items():
-        model.check_names(assets, ("models", name))
+        if isinstance(spec := assets[name].spec, Model) and assets[name].input_setting:
+            spec.check_beside(declared | assets, assets[name].location)
     return assets
 
 

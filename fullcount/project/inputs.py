@@ -98,9 +98,19 @@ class Input(Window):
         return self.alias or self.asset
 
     @property
-    def ends_before(self) -> "Input | None":
-        """The input of the same task whose window this one must stay out of."""
+    def ends_before(self) -> "tuple[Input, int] | None":
+        """The input of the same task whose window this one must stay out of, and by how many periods."""
         return None
+
+    @property
+    def starts_late(self) -> bool:
+        """Whether it is meant to leave out the oldest partitions."""
+        return bool(self.size)
+
+    @property
+    def ends_early(self) -> bool:
+        """Whether it is meant to leave out the newest."""
+        return False
 
     @property
     def moves_every(self) -> Cadence | None:

@@ -1,5 +1,6 @@
 """How a model becomes the champion: its gates, its approval, and what to do about drift."""
 
+from collections.abc import Iterator
 from datetime import timedelta
 from enum import StrEnum
 from typing import Any, Literal, Self
@@ -7,11 +8,12 @@ from typing import Any, Literal, Self
 from pydantic import Field, FiniteFloat, field_validator, model_validator
 
 from fullcount.digests import digest_of
-from fullcount.project.base import Duration, Mistake, Name, Section, Texts
+from fullcount.project.base import Duration, Location, Mistake, Name, Section, Texts
 from fullcount.project.edges import Wait
 from fullcount.records import ROW_COUNT, SCHEMA
 
 PROMOTION = "promotion"  # the check of a release
+FEATURE_DRIFT, PREDICTION_DRIFT = "feature_drift", "prediction_drift"  # those of every monitor
 
 
 class Gate(Section):
@@ -79,6 +81,28 @@ class Endpoint(Section):
         return {"url": value} if isinstance(value, str) else value
 
 
+class OnBreach(StrEnum):
+    ALERT = "alert"
+    ROLLBACK = "rollback"
+
+
+class Monitor(Section):
+    checks: dict[Name, Gate] = Field(default_factory=dict)
+    window: int = Field(default=1, ge=1, le=10_000)  # partitions on which the metrics are measured
+    drift: FiniteFloat = Field(default=0.25, gt=0)
+    ignore: Texts = ()  # features whose drift is measured, and not judged
+    on_breach: OnBreach = OnBreach.ALERT
+
+    @model_validator(mode="after")
+    def _bounds_the_champions_metrics(self) -> Self:
+        for name, check in self.checks.items():
+            if check.against or check.latency_ms:
+                raise Mistake("A monitor's check bounds a `metric` of the champion alone.", "checks", name)
+        if self.on_breach is OnBreach.ROLLBACK and not self.checks:
+            raise Mistake("Only a breach of `checks` rolls back, and there are none. Add one.", "on_breach")
+        return self
+
+
 class OnDrift(StrEnum):
     PAUSE = "pause"
     ADOPT = "adopt"
@@ -96,6 +120,13 @@ class Release(Section):
     poll: Duration = Field(default=timedelta(seconds=30), ge=timedelta(seconds=1))
     probe: Duration = timedelta(minutes=5)  # how often the sensor downloads and tries the champion
     serving: dict[Name, Endpoint] = Field(default_factory=dict)
+    monitor: Monitor | None = None
+
+    def every_gate(self) -> Iterator[tuple[Location, Gate]]:
+        yield from ((("gates", name), gate) for name, gate in self.gates.items())
+        yield from (
+            (("monitor", "checks", n), gate) for n, gate in (self.monitor.checks if self.monitor else {}).items()
+        )
 
     @property
     def gates_digest(self) -> str:
@@ -110,8 +141,15 @@ class Release(Section):
 
     @model_validator(mode="after")
     def _leaves_the_usual_checks_their_names(self) -> Self:
-        for name in {SCHEMA, ROW_COUNT} & set(self.gates):
-            raise Mistake(f"Every asset has a check called `{name}`. Rename the gate.", "gates", name)
+        for at, _ in self.every_gate():
+            if at[-1] in (SCHEMA, ROW_COUNT, *((FEATURE_DRIFT, PREDICTION_DRIFT) if at[0] == "monitor" else ())):
+                raise Mistake(f"There is a check called `{at[-1]}` already. Choose another name.", *at)
+        return self
+
+    @model_validator(mode="after")
+    def _has_no_empty_section(self) -> Self:
+        if "monitor" in self.model_fields_set and self.monitor is None:
+            raise Mistake("`monitor` is empty. Give it `checks`, or write `monitor: {}` for drift alone.", "monitor")
         return self
 
 
@@ -123,3 +161,7 @@ def gates_of(model: str) -> str:
 def release_of(model: str) -> str:
     """Return the name of the asset that promotes them, under which their effects and decisions are kept."""
     return f"{model}_release"
+
+
+def monitor_of(model: str) -> str:
+    return f"{model}_monitor"

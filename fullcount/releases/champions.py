@@ -26,7 +26,7 @@ class Champions:
         """Return a version, or the reason to wait."""
         own = (self._asked_for(item, partition) or self.kept(item, partition)) if self._asset.cadence else None
         found = own or self.now(item)
-        return found if isinstance(found, str) else _pinned(item, found)
+        return found if isinstance(found, str) else pinned_version(item, found)
 
     def kept(self, item: Input, partition: str) -> Champion | None:
         """Return the version with which a partition is served."""
@@ -81,7 +81,7 @@ class Champions:
         return champion
 
 
-def _pinned(item: Input, champion: Champion) -> Pinned:
+def pinned_version(item: Input, champion: Champion) -> Pinned:
     names = filter(None, (champion.model, champion.package))
     pins = tuple(Pin(item.asset, f"version {champion.version}", name, 0, "") for name in names)
     return Pinned(item.name, item.asset, pins, digest=digest_of_text(f"{pins[0].partition} {pins[0].artifact}"))

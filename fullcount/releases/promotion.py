@@ -8,14 +8,14 @@ from sqlalchemy import Connection
 from fullcount.effects.model import Effect, State
 from fullcount.effects.protocol import is_busy
 from fullcount.errors import FullcountError, TransientError, UsageError
-from fullcount.ledger.decisions import Decision, add_decision
+from fullcount.ledger.decisions import Decision, add_decision, current_user
 from fullcount.releases.findings import DRIFT, Finding, Found, read_findings
 from fullcount.releases.line import REGISTER, Champion, Line, Why, number_of, registered_by
 from fullcount.releases.managed import Managed
 from fullcount.releases.reconciler import Pass
 from fullcount.wording import listed
 
-ROLLBACK = "rollback"
+ROLLBACK, RULE = "rollback", "fullcount"  # the author of what the project file has decided
 
 
 class Paused(FullcountError):
@@ -88,10 +88,15 @@ def register(
     return registered_by(effect)
 
 
-def roll_back(model: Managed, reason: str, to: int | None = None) -> tuple[Champion, list[Finding]]:
-    """Record the intent to return to the previous champion, even if the registry is down, and try to carry it out."""
+def roll_back(
+    model: Managed, reason: str, to: int | None = None, by_rule_on: Line | None = None
+) -> tuple[Champion, list[Finding]]:
+    """Record the intent to return to the previous champion, even if the registry is down, and try to carry it out.
+
+    A rule gives the line on which it has decided.
+    """
     model.require_ours()
-    line = model.line()
+    line = by_rule_on or model.line()
     seen, is_repeated = line.wanted, line.open_move and line.open_move.change["why"] == Why.ROLLBACK
     if seen and is_repeated and to is None:  # to ask again for one that is not done yet is not to go back further
         return seen, Pass(model, probe=True).run()
@@ -108,7 +113,8 @@ def roll_back(model: Managed, reason: str, to: int | None = None) -> tuple[Champ
         left = line.earlier[line.earlier.index(target) + 1 :] if target in line.earlier else []
         bars = tuple(champion.digest for champion in (*left, line.wanted) if champion and champion.digest)
         details = {"from": number_of(line.wanted), "to": target.version}
-        add_decision(connection, Decision(ROLLBACK, model.asset, "", target.digest, reason, details=details))
+        author = RULE if by_rule_on else current_user()
+        add_decision(connection, Decision(ROLLBACK, model.asset, "", target.digest, reason, author, details))
         model.intend_move(connection, Why.ROLLBACK, target, line.expected, bars)
     return target, Pass(model, probe=True).run()
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from fullcount.ledger.attempts import attempts_where, head_of, newest_first
 from fullcount.ledger.decisions import decisions_on
 from fullcount.ledger.tables import attempts
+from fullcount.partitions.lineage import computed_from
 from fullcount.project.edges import ANYONE, Wait
 from fullcount.project.model import CANDIDATE
 from fullcount.project.release import gates_of, release_of
@@ -13,7 +14,7 @@ from fullcount.records import Attempt, Status
 from fullcount.releases.candidates import Candidate, candidate_from, passed_candidate
 from fullcount.releases.findings import read_sighting
 from fullcount.releases.line import line_of
-from fullcount.releases.training import rows_seen, trainings_of
+from fullcount.releases.training import trainings_of
 from fullcount.site import Site
 
 
@@ -88,7 +89,9 @@ def _has_lapsed(site: Site, model: str, judged: Attempt, candidate: Candidate) -
 
 
 def _rests_on_a_retraction(site: Site, model: str, judged: Attempt, candidate: Candidate) -> bool:
-    trained = (pin for made in trainings_of(site.ledger, model, candidate.files.model)[-1:] for pin in rows_seen(made))
+    trained = (
+        pin for made in trainings_of(site.ledger, model, candidate.files.model)[-1:] for pin in computed_from(made)
+    )
     places = {pin[:2] for pin in (*trained, *(pin for pinned in judged.inputs for pin in pinned.pins))}
     places.add((judged.asset, ""))
     since = attempts.c.id > judged.id, attempts.c.asset.in_({asset for asset, _ in places})

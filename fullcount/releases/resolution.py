@@ -12,13 +12,14 @@ from fullcount.errors import FullcountError, UsageError
 from fullcount.ledger.decisions import Decision, add_decision, current_user
 from fullcount.project.asset import Asset
 from fullcount.project.model import FOLLOWED
-from fullcount.project.release import OnDrift
+from fullcount.project.release import OnBreach, OnDrift, monitor_of
+from fullcount.releases.breaches import newest_reading
 from fullcount.releases.drift import Look
 from fullcount.releases.findings import DRIFT, OF_FILES, Finding, Found, read_findings, read_sighting, write_findings
 from fullcount.releases.following import follow
 from fullcount.releases.line import REGISTER, Champion, Line, Why, number_of
 from fullcount.releases.managed import Managed, in_words, managed
-from fullcount.releases.promotion import register
+from fullcount.releases.promotion import RULE, register, roll_back
 from fullcount.releases.reconciler import Pass
 from fullcount.site import Site
 
@@ -30,16 +31,40 @@ def reconcile_model(model: Managed, probe: bool) -> list[Finding]:
     """Make one pass, and end any drift as the model's `on_drift` says."""
     if model.theirs:
         return follow(model, probe)
-    survey, how = Pass(model, probe), model.policy.on_drift
-    found = survey.run()
+    survey, how, found = Pass(model, probe), model.policy.on_drift, []
+    with suppress(FullcountError):  # then the breach stays reported
+        found += roll_back_if_breached(model)
+    found += survey.run()
     kinds = {finding.kind for finding in found if finding.kind in DRIFT and survey.look}
     if kinds and how is OnDrift.ADOPT and (Found.ARTIFACT_REPLACED in kinds or stranger_of(model)):
         return found  # no rule takes files on trust
     if kinds and how is not OnDrift.PAUSE:
         with suppress(FullcountError):  # then the drift stays reported
             over = [finding for finding in found if not finding.needs_person]
-            return over + resolve(model, how, _BY_RULE.format(how), "fullcount")
+            return over + resolve(model, how, _BY_RULE.format(how), RULE)
     return found
+
+
+def roll_back_if_breached(model: Managed) -> list[Finding]:
+    """Apply `on_breach`. A reading counts only until the alias is next moved, so a person's word after it stands."""
+    monitor = model.policy.monitor
+    if not (
+        monitor and monitor.on_breach is OnBreach.ROLLBACK and (newest := newest_reading(model.ledger, model.name))
+    ):
+        return []
+    (attempt, reading), line = newest, model.line()
+    is_current = (
+        number_of(line.wanted) == reading.version and line.moves[-1].intended_at < attempt.started_at.timestamp()
+    )
+    if not (is_current and reading.before_passes):
+        return []
+    reason = (
+        f"The project file says `on_breach: rollback`. In {monitor_of(model.name)} {attempt.partition}, version "
+        f"{reading.version} fails {', '.join(reading.breached)}, and version {reading.before} passes."
+    )
+    roll_back(model, reason, reading.before, by_rule_on=line)
+    message = f"Recorded a rollback of {model.title} to version {reading.before}. {reason}"
+    return [Finding(Found.ROLLED_BACK, model.asset, in_words(reading.version), message)]
 
 
 def stranger_of(model: Managed) -> int | None:
@@ -54,7 +79,7 @@ def stranger_of(model: Managed) -> int | None:
 def adopt_judged(model: Managed, version: Champion, authorise: Callable[[Line], None]) -> None:
     """Adopt a stranger's version that has passed the gates."""
     reason = f"{_BY_RULE.format(OnDrift.ADOPT)} Version {version.version} has passed the gates."
-    resolve(model, OnDrift.ADOPT, reason, "fullcount", version, authorise)
+    resolve(model, OnDrift.ADOPT, reason, RULE, version, authorise)
 
 
 def resolve(

@@ -3,7 +3,7 @@
 from fullcount.ledger.attempts import attempts_where
 from fullcount.ledger.database import Ledger
 from fullcount.ledger.tables import attempts
-from fullcount.project.model import REFIT_DATA, TRAINING_DATA
+from fullcount.project.stages import REFIT_DATA, TRAINING_DATA
 from fullcount.records import Attempt, Pin
 
 

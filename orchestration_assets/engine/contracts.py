@@ -3,6 +3,7 @@
 from fullcount.project.asset import Asset
 from fullcount.project.graph import Project
 from fullcount.project.inputs import Input
+from fullcount.project.stages import Companion
 from fullcount.wording import counted, listed
 from orchestration_assets.kinds import kind_of
 
@@ -14,7 +15,10 @@ def describe_input(project: Project, asset: Asset, item: Input) -> str:
         return f"the version at @{item.champion}"
     if cadence is None:
         return f"as of its own {asset.cadence}" if item.as_of else "whole"
-    if item.size:
+    if isinstance(item, Companion):
+        reach = f"the {cadence}s of {' and '.join(stage.name for stage in item.stages)}"
+        reach += f", and {item.ahead} more" if item.ahead else ""
+    elif item.size:
         reach = f"last {item.size} {cadence}s" + (f" to {item.last}" if item.last else "")
     elif item.grows and asset.cadence and not item.last:
         reach = f"{item.first or 'start'} to its own {asset.cadence}"

@@ -14,6 +14,8 @@ from fullcount.ledger.runs import Counts, Ending, Run
 from fullcount.ledger.tables import effects
 from fullcount.partitions.timeline import Timeline
 from fullcount.records import Status
+from fullcount.releases.corrections import corrections
+from fullcount.releases.standing import models_of
 from fullcount.site import Site
 from fullcount.workers.liveness import dead_runs
 from orchestration_assets.explain.changes import Change, changes_of, never_attempted
@@ -44,6 +46,7 @@ class Explanation:
     partitions: list[Change] = field(default_factory=list)  # those that were asked about
     causes: list[Change] = field(default_factory=list)  # the troubles upstream of them
     history: list[Change] = field(default_factory=list)  # the earlier attempts of a single partition
+    champions: list[str] = field(default_factory=list)  # those whose training data has changed since
     decisions: list[ShownDecision] = field(default_factory=list)
     effects: list[ShownEffect] = field(default_factory=list)
     consumers: list[Consumers] = field(default_factory=list)
@@ -149,5 +152,7 @@ def _finished(site: Site, told: Explanation) -> Explanation:
     lagging = any(group.impact in (Impact.NOT_BUILT, Impact.EARLIER) for group in told.consumers)
     if (troubles and not told.recoveries) or (lagging and not troubles):
         told.recoveries.insert(0, Recovery(None, None, "To build what is due", (RUN,)))
+    concerned = {change.asset for change in told.partitions} | {group.asset for group in told.consumers}
+    told.champions = [text for model in sorted(models_of(site.project, concerned)) for text in corrections(site, model)]
     told.recoveries += recoveries_for_effects(site, told.effects)
     return replace(told, rows=[stage for stage in told.rows if stage.partitions])

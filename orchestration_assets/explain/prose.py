@@ -63,6 +63,7 @@ class Prose:
             yield f"{where}: {counted(rows, 'row')}, published {self._time(since)}.{stays}"
 
     def _changed(self) -> Iterator[str]:
+        yield from self._told.champions
         attempted = (change for change in self._changes if change.run)
         for where, changes in _grouped(attempted, lambda change: (change.state, change.effect_on_readers, change.work)):
             yield f"{where}: {self._outcome(changes)}"

@@ -11,11 +11,12 @@ import pyarrow as pa
 from fullcount.assignment import Assignment
 from fullcount.errors import FullcountError
 from fullcount.project.columns import Tabular
-from fullcount.project.model import EVALUATION_DATA, TRAINED, Model
+from fullcount.project.model import TRAINED, Model
+from fullcount.project.stages import EVALUATION_DATA
 from fullcount.records import SCHEMA, Problem, Result
 from fullcount.releases.line import files_in
 from fullcount.releases.loading import model_of
-from orchestration_assets.models.training import checked_frames
+from orchestration_assets.models.rows import checked_tables, frame_of, snapshot_of
 from orchestration_assets.models.user_calls import with_traceback
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.tasks.python_step import call
@@ -23,21 +24,20 @@ from orchestration_assets.tasks.tables import audit_computed
 
 MOST_SLICES = 1000
 # slice_column and slice_value are null on the rows for the whole snapshot.
-COLUMNS = pa.schema(
-    [(name, pa.string()) for name in ("model_digest", "snapshot", "slice_column", "slice_value")]
-    + [("row_count", pa.int64()), ("metric", pa.string()), ("value", pa.float64())]
-)
+MEASURED = [(name, pa.string()) for name in ("slice_column", "slice_value")]
+MEASURED += [("row_count", pa.int64()), ("metric", pa.string()), ("value", pa.float64())]
+COLUMNS = pa.schema([("model_digest", pa.string()), ("snapshot", pa.string()), *MEASURED])
 
 
 def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
     spec = recipe.spec
-    frames, checked = checked_frames(spec, assignment, EVALUATION_DATA)
+    tables, checked = checked_tables(spec, assignment, EVALUATION_DATA)
     if checked.problems:
         return checked
     files = files_in(assignment.input(TRAINED))
-    identity = {"model_digest": files.digest, "snapshot": assignment.input(EVALUATION_DATA).digest}
+    identity = {"model_digest": files.digest, "snapshot": snapshot_of(spec, assignment, EVALUATION_DATA)}
     model = model_of(assignment, files, before_refit=True)
-    rows = [identity | row for row in measure(spec, assignment, model, frames[EVALUATION_DATA])]
+    rows = [identity | row for row in measure(spec, assignment, model, frame_of(tables[EVALUATION_DATA]))]
     audit, result = audit_computed(assignment, Tabular(), [pa.Table.from_pylist(rows, COLUMNS)])
     if not rows:
         result = replace(result, problems=(Problem(SCHEMA, f"{spec.evaluate.python} returned no metrics."),))

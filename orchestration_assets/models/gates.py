@@ -14,7 +14,8 @@ from pydantic import TypeAdapter
 from asset_checks.gates import Rows, judge_metric
 from fullcount.assignment import Assignment
 from fullcount.errors import FullcountError
-from fullcount.project.model import EVALUATION_DATA, METRICS, TRAINED, Model
+from fullcount.project.model import METRICS, TRAINED, Model
+from fullcount.project.stages import EVALUATION_DATA
 from fullcount.records import SCHEMA, Problem, Result
 from fullcount.releases.candidates import Candidate, Verdict, Waiver
 from fullcount.releases.line import Champion, files_in
@@ -24,10 +25,11 @@ from fullcount.releases.registry.packages import fingerprint_of, zip_folder
 from fullcount.releases.registry.packaging import as_served, write_model_folder
 from fullcount.site import open_site
 from orchestration_assets.models.evaluation import measure
+from orchestration_assets.models.references import predicted, profile_of
 from orchestration_assets.models.rivals import rival_of
+from orchestration_assets.models.rows import checked_tables, frame_of, snapshot_of
 from orchestration_assets.models.serving_trial import ServingTrial
 from orchestration_assets.models.terms import Terms
-from orchestration_assets.models.training import checked_frames
 from orchestration_assets.models.user_calls import with_traceback
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.tasks.receipts import with_receipt
@@ -37,15 +39,19 @@ _SAMPLE_ROWS = 20
 
 def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
     spec, policy = recipe.spec, recipe.spec.release
-    terms, window = TypeAdapter(Terms).validate_json(recipe.texts["terms"]), assignment.input(EVALUATION_DATA)
+    terms, snapshot = (
+        TypeAdapter(Terms).validate_json(recipe.texts["terms"]),
+        snapshot_of(spec, assignment, EVALUATION_DATA),
+    )
     assert policy
     files = _candidate(assignment, terms)
-    frames, checked = checked_frames(spec, assignment, EVALUATION_DATA)
-    checked, frame = replace(checked, content=files.digest), frames[EVALUATION_DATA]
+    tables, checked = checked_tables(spec, assignment, EVALUATION_DATA)
+    checked = replace(checked, content=files.digest)
     if checked.problems:
         return checked
+    frame = frame_of(table := tables[EVALUATION_DATA])
     rows = pq.read_table(assignment.store.path(assignment.input(METRICS).pins[0].artifact)).to_pylist()
-    if terms.files.digest and (lack := _lack_of_evidence(assignment, terms, rows)):
+    if terms.files.digest and (lack := _lack_of_evidence(assignment, terms, snapshot, rows)):
         return replace(checked, problems=tuple(Problem(name, lack) for name in policy.gates or [SCHEMA]))
     try:
         with with_traceback(assignment.root):
@@ -53,7 +59,7 @@ def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
             rows = rows if terms.files.digest else list(measure(spec, assignment, model, frame))
             trial = ServingTrial(spec, assignment, folder := _packaged(spec, assignment, files, model, frame), frame)
             trial.require_same_as(model)
-            skew = trial.skew(evaluated)
+            skew, outputs = trial.skew(evaluated), predicted(spec, assignment, files, evaluated, trial.sent)
             verdicts = {name: trial.latency(name, gate) for name, gate in policy.gates.items() if gate.latency_ms}
     except FullcountError as error:
         what = f"Version {files.version} cannot be judged." if files.version else "MLflow cannot serve the model."
@@ -70,9 +76,12 @@ def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
     overall = {row["metric"]: row["value"] for row in rows if row["slice_column"] is None and row["value"] is not None}
     metrics = {name: value for name, value in overall.items() if math.isfinite(value)}
     files = files if problems else _stored(assignment, files, folder, _sample(trial.sent))
-    candidate = Candidate(files, terms.rival, window.digest, checked.details["evaluation_window"], metrics, gates)
+    candidate = Candidate(files, terms.rival, snapshot, checked.details["evaluation_window"], metrics, gates)
     problems += tuple(skew if measured else ())
-    return with_receipt(assignment, replace(checked, problems=problems, details=candidate.as_details()))
+    profile = profile_of(table, () if files.model else spec.features, outputs)  # we know no other rows of a stranger's
+    return with_receipt(
+        assignment, replace(checked, problems=problems, profile=profile, details=candidate.as_details())
+    )
 
 
 def _candidate(assignment: Assignment, terms: Terms) -> Champion:
@@ -85,9 +94,9 @@ def _candidate(assignment: Assignment, terms: Terms) -> Champion:
     return terms.files
 
 
-def _lack_of_evidence(assignment: Assignment, terms: Terms, rows: Rows) -> str | None:
+def _lack_of_evidence(assignment: Assignment, terms: Terms, snapshot: str, rows: Rows) -> str | None:
     window = assignment.input(EVALUATION_DATA)
-    if any((row["model_digest"], row["snapshot"]) != (terms.digest, window.digest) for row in rows):
+    if any((row["model_digest"], row["snapshot"]) != (terms.digest, snapshot) for row in rows):
         return f"This model has no evaluation on this snapshot yet. See {assignment.input(METRICS).asset}."
     if window.pins[0].partition <= terms.seen:
         return f"This model was trained on part of the evaluation window. See {assignment.input(TRAINED).asset}."

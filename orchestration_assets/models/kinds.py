@@ -9,13 +9,15 @@ from fullcount.edges.pins import Pinner
 from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset
 from fullcount.project.graph import Project
-from fullcount.project.model import EVALUATION, EVALUATION_DATA, MODEL, Model, Stage
+from fullcount.project.model import EVALUATION, MODEL, Model
+from fullcount.project.stages import EVALUATION_DATA, Stage, labels_of
 from fullcount.records import Result
 from fullcount.site import Site
 from fullcount.user_code.identity import library_parts
 from orchestration_assets.lint.linter import Linter
 from orchestration_assets.lint.shapes import Shape
 from orchestration_assets.models.leaks import Leaks, SoundInputs, rows_due
+from orchestration_assets.models.tracking import ARGUMENT
 from orchestration_assets.protocol.kind import AssetKind
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.protocol.supply import Supply
@@ -54,6 +56,7 @@ class ModelKind(AssetKind[Model]):
         model = with_model_columns(project, self.spec_of(asset))
         parts |= function_parts(project, model, stage.python) | library_parts(["pandas", "numpy", "sklearn", "skops"])
         parts["schema"] = digest_of([model.features, model.target, slices])
+        parts |= {"labels": digest_of(model.labels.model_dump())} if model.labels else {}
         return Recipe(model, parts, check_parts(project, model) | {"types": shape_part(model)})
 
 
@@ -65,7 +68,7 @@ class Models(ModelKind):
         spec = self.spec_of(asset)
         assert spec.train
         recipe = self.stage_recipe(site.project, asset, spec.train, ())
-        return replace(recipe, checked_inputs=(EVALUATION_DATA,))
+        return replace(recipe, checked_inputs=(EVALUATION_DATA, labels_of(EVALUATION_DATA)))
 
     def compute(self, recipe: Recipe[Model], assignment: Assignment) -> Result:
         from orchestration_assets.models.training import compute
@@ -80,10 +83,15 @@ class Models(ModelKind):
     def lint(self, linter: Linter, spec: Model) -> None:
         linter.check_reads(spec)
         if spec.train:
-            linter.check_function(spec, spec.train.python, ("train", "python"), 1, [])
+            tracked = spec.but(params={ARGUMENT: None} | spec.params)
+            linter.check_function(tracked, spec.train.python, ("train", "python"), 1, list(spec.train.inputs))
         linter.check_function(spec, spec.evaluate.python, ("evaluate", "python"), 2, [])
         declared = [name for name, column in linter.with_schema(spec).columns.items() if column.required]
         named = {"features": spec.features, "target": [spec.target], "slices": spec.slices, "columns": declared}
+        if spec.labels:
+            named = {setting: [name for name in names if name != spec.target] for setting, names in named.items()}
+            named["labels"] = spec.labels.key
+            linter.require_columns(spec.labels.asset, [*spec.labels.key, spec.target], ("labels",), exact_case=True)
         for setting, names in named.items():
             linter.require_columns(spec.input, names, (setting,), exact_case=True)
 

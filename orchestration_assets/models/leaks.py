@@ -1,20 +1,22 @@
 """Refuse to train or to evaluate on a row that has seen data later than itself."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from fullcount.edges.pins import Pinner, Unready
 from fullcount.errors import FullcountError
 from fullcount.freshness.phrases import local_time
 from fullcount.ledger.attempts import Heads
+from fullcount.ledger.editions import editions_of
 from fullcount.partitions.reads import Reads
+from fullcount.partitions.standing import standing_periods
 from fullcount.partitions.timeline import Timeline
-from fullcount.partitions.windows import standing_window
 from fullcount.periods import UNPARTITIONED, Calendar
 from fullcount.project.asset import Asset
-from fullcount.project.model import EVALUATION_DATA, REFIT_DATA, TRAINING_DATA, Model
+from fullcount.project.model import Model
+from fullcount.project.stages import EVALUATION_DATA, REFIT_DATA, TRAINING_DATA
 from fullcount.releases.champions import Champions
 from fullcount.releases.training import trained_until
 from fullcount.wording import label
@@ -35,7 +37,7 @@ class SoundInputs(DeclaredInputs):
     def pin(self, partition: str) -> Supplied | Unready:
         if isinstance(found := super().pin(partition), Unready):
             return found
-        keys = {pin.partition for pinned in found.inputs if pinned.name in ROWS for pin in pinned.pins}
+        keys = {pinned.name: [pin.partition for pin in pinned.pins] for pinned in found.inputs if pinned.name in ROWS}
         if not (leak := Leaks(self._timeline, self._model).first_in(keys)):
             return found
         if self._is_first:
@@ -43,14 +45,14 @@ class SoundInputs(DeclaredInputs):
         return Unready(f"Waits for rows that have not seen their future. See `fullcount status {self._model}`.")
 
 
-def rows_due(timeline: Timeline, asset: Asset) -> set[str]:
-    """Return the partitions that it would read now; or, before there are enough, all that it might."""
+def rows_due(timeline: Timeline, asset: Asset) -> dict[str, list[str]]:
+    """Return, by stage, the partitions that it would read now; or, before there are enough, those that it will."""
     reads, items = Reads(asset, timeline, Heads(timeline.site.ledger)), [i for i in asset.inputs if i.name in ROWS]
-    if all(now := [reads.keys(item, UNPARTITIONED) for item in items]):
-        return set().union(*now)
+    if all((now := {item.name: reads.keys(item, UNPARTITIONED) for item in items}).values()):
+        return now
     span = timeline.span(items[0].asset)
     assert span
-    return {key for item in items for key in span.keys_of(standing_window(item, span, span.periods.stop))}
+    return {item.name: span.keys_of(standing_periods(timeline, item)) for item in items}
 
 
 class Leaks:
@@ -60,12 +62,13 @@ class Leaks:
         self._champions = cache(lambda asset: Champions(self._site, self._project.assets[asset]))
         self._trained_until = cache(lambda model, file: trained_until(self._site.ledger, model, file))
 
-    def first_in(self, keys: Iterable[str]) -> str | None:
-        """Say how one of these partitions of the model's input has seen its future, and what to do."""
-        calendar = self._calendar(self._spec.input)
-        ends = {key: calendar.start(calendar.period_of(key) + 1) for key in sorted(keys)}
+    def first_in(self, keys: dict[str, list[str]]) -> str | None:
+        """Say how one of the stages' partitions has seen its future, and what to do."""
+        calendar, vouched = self._calendar(self._spec.input), self._spec.vouch_for
+        ends = {key: calendar.start(calendar.period_of(key) + 1) for key in sorted(chain(*keys.values()))}
         rows = (Sight(end, ((self._spec.input, calendar.period_of(key)),)) for key, end in ends.items())
-        for sight in sights_from(self._timeline, rows, self._spec.vouch_for):
+        others = (sight for last in keys.get(TRAINING_DATA, [])[-1:] for sight in self._beside_training(ends[last]))
+        for sight in chain(sights_from(self._timeline, rows, vouched), sights_from(self._timeline, others, vouched)):
             for path, culprit, advice in self._faults(sight, ends):
                 return (
                     f"Its rows have seen their future: {' reads '.join(path[:2])}"
@@ -73,6 +76,12 @@ class Leaks:
                     f"known in advance, give {self._name} `vouch_for: [{culprit}]`."
                 )
         return None
+
+    def _beside_training(self, until: datetime) -> Iterator[Sight]:
+        """The other inputs of `train` go into the model as a whole, so they may reach to the end of its rows."""
+        for name in self._spec.train.inputs if self._spec.train else ():
+            span = self._timeline.span(name)
+            yield Sight(until, ((self._name, WHOLE), (name, span.calendar.period_at(until) - 1 if span else WHOLE)))
 
     def _faults(self, sight: Sight, ends: dict[str, datetime]) -> Iterator[tuple[list[str], str, str]]:
         """Yield the path in words, the asset through which the future comes in, and how to keep it out."""
@@ -102,10 +111,19 @@ class Leaks:
 
     def _through_a_rewrite(self, sight: Sight, ends: dict[str, float]) -> Iterator[tuple[list[str], str, str]]:
         feed, spec = sight.path[-1][0], self._spec
-        if found := rewritten_by(self._site.ledger, feed, spec.input, ends, spec.features):
+        if sight.path[0][0] == self._name:
+            later = (each for each in editions_of(self._site.ledger, feed)[1:] if each.since > sight.until.timestamp())
+            found = next(((UNPARTITIONED, change) for change in later), None)
+        else:
+            found = rewritten_by(self._site.ledger, feed, spec.input, ends, spec.features)
+        if found:
             key, change = found
             when = local_time(datetime.fromtimestamp(change.since, UTC), self._project.zone)
-            path = [label(spec.input, key), *(name for name, _ in sight.path[1:-1]), f"{feed} as overwritten on {when}"]
+            path = [
+                label(sight.path[0][0], key),
+                *(name for name, _ in sight.path[1:-1]),
+                f"{feed} as overwritten on {when}",
+            ]
             yield path, feed, f"Have a dataset with partitions read `{{asset: {feed}, as_of: partition}}`."
 
     def _through_a_model(self, sight: Sight, model: str) -> Iterator[tuple[list[str], str, str]]:
@@ -120,7 +138,7 @@ class Leaks:
     def _has_learnt(self, sight: Sight, other: Model, last: str) -> bool:
         """A model that was trained on a row's own period gives away its label."""
         calendar = self._calendar(other.input)
-        return calendar.start(calendar.period_of(last) + 1) >= sight.until
+        return calendar.start(calendar.period_of(last) + 1 + other.wait_for_labels) >= sight.until
 
     def _is_later(self, sight: Sight, name: str, period: int) -> bool:
         return self._calendar(name).start(period + 1) > sight.until

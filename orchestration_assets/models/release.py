@@ -19,7 +19,8 @@ from fullcount.releases.following import accept
 from fullcount.releases.line import Line, number_of
 from fullcount.releases.managed import in_words, managed
 from fullcount.releases.promotion import Paused, promote
-from fullcount.releases.registry.mlflow_registry import METRIC_PREFIX
+from fullcount.releases.registry.contract import as_key
+from fullcount.releases.registry.mlflow_registry import DIGEST_TAG, METRIC_PREFIX
 from fullcount.releases.requests import standing_request
 from fullcount.releases.resolution import adopt_judged, reconcile_model
 from fullcount.site import Site, open_site
@@ -84,18 +85,13 @@ def _lineage(site: Site, assignment: Assignment, candidate: Candidate, evidence:
     decision = [gate.in_words for gate in candidate.gates] + [f"It has the {wait}." for wait in waits]
     return {
         "fullcount.project": site.project.settings.name,
-        "fullcount.model_digest": candidate.files.digest,
+        DIGEST_TAG: candidate.files.digest,
         "fullcount.snapshot": candidate.snapshot,
         "fullcount.window": candidate.window,
         "fullcount.evidence": evidence.partition(".")[0],
         "fullcount.decision": " ".join(decision)[:4000] or "No gate or approval is declared.",
-        **{f"{METRIC_PREFIX}{_as_key(name)}": repr(value) for name, value in candidate.metrics.items()},
+        **{f"{METRIC_PREFIX}{as_key(name)}": repr(value) for name, value in candidate.metrics.items()},
     }
-
-
-def _as_key(metric: str) -> str:
-    """MLflow refuses most punctuation in a key, as in recall@10."""
-    return "".join(sign if sign.isalnum() or sign in "_- " else "_" for sign in metric)[:200]
 
 
 def _controls(site: Site, assignment: Assignment) -> Controls:

@@ -1,16 +1,16 @@
 """Measure the champion beside a candidate, on rows that neither has learnt from."""
 
-from dataclasses import replace
 from typing import Any
 
 from asset_checks.gates import Rival, Rows
 from fullcount.assignment import Assignment
-from fullcount.project.model import EVALUATION_DATA, Model
+from fullcount.project.model import Model
+from fullcount.project.stages import EVALUATION_DATA
 from fullcount.releases.line import Champion
 from fullcount.releases.loading import model_of
 from fullcount.user_code.loader import describe_error
 from orchestration_assets.models.evaluation import measure
-from orchestration_assets.models.training import frame_of
+from orchestration_assets.models.rows import labelled_after
 
 
 def rival_of(
@@ -24,7 +24,7 @@ def rival_of(
     if not (unseen := tuple(pin for pin in window.pins if pin.partition > seen[before_refit])):
         return Rival(champion.version, trouble=f"it was trained on data up to {seen[0]}, so on the whole window")
     try:
-        frame = frame_of(assignment, replace(window, pins=unseen))
+        frame = labelled_after(spec, assignment, EVALUATION_DATA, seen[before_refit])
         theirs = list(measure(spec, assignment, model_of(assignment, champion, before_refit), frame))
         if unseen == window.pins:
             return Rival(champion.version, theirs, rows, "before its refit" if before_refit else "")

@@ -4,11 +4,12 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from fullcount.partitions.standing import standing_periods
 from fullcount.partitions.timeline import Timeline
-from fullcount.partitions.windows import standing_window, window_of
+from fullcount.partitions.windows import window_of
 from fullcount.project.asset import Asset
 from fullcount.project.inputs import Input
-from fullcount.project.model import EVALUATION_DATA
+from fullcount.project.stages import EVALUATION_DATA
 
 WHOLE = -1  # the period of an asset without partitions
 
@@ -55,5 +56,5 @@ def _newest_read(timeline: Timeline, asset: Asset, period: int, item: Input) -> 
     if own and item.follows_partition:
         read = window_of(item, own.calendar, period, upstream.calendar)
     else:  # what has not come yet will be read when it does
-        read = standing_window(item, upstream, upstream.periods.stop)
+        read = standing_periods(timeline, item)
     return read[-1] if read else None

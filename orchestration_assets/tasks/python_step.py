@@ -22,15 +22,23 @@ from orchestration_assets.tasks.parameters import parameters_of
 from orchestration_assets.tasks.sql_step import read_input
 
 
-def call(assignment: Assignment, spec: Computed, reference: str, *arguments: Any, **inputs: Any) -> Any:
-    """Besides its inputs, the function gets each parameter that its signature names."""
+def call(
+    assignment: Assignment,
+    spec: Computed,
+    reference: str,
+    *arguments: Any,
+    _offered: dict[str, Any] | None = None,
+    **inputs: Any,
+) -> Any:
+    """Besides its inputs, the function gets each parameter or offered value that its signature names."""
     _seed(spec.seed)
     files = files_read(assignment.root, spec.reads)
     with only_declared_reads(assignment.root, files, Use.NETWORK in spec.uses, Use.CLOCK in spec.uses):
         function = load(assignment.root, reference)
         _seed(spec.seed)  # again, since only a worker's first task runs the module, which may draw numbers
         signature = inspect.signature(function)
-        known = copy.deepcopy(parameters_of(assignment, spec))  # the next partition gets the same lists
+        # A copy, so that the next partition gets the same lists.
+        known = (_offered or {}) | copy.deepcopy(parameters_of(assignment, spec))
         keywords = {name: value for name, value in known.items() if name in signature.parameters} | inputs
         try:
             signature.bind(*arguments, **keywords)

@@ -63,14 +63,14 @@ class Churn:
         for day in some_days:
             self.project.deliver(day, events(day, **how), "events")
 
-    def declare(self, sections=None, **settings):
+    def declare(self, sections=None, called="churn", **settings):
         """A setting of None is left out."""
         model = {name: value for name, value in (MODEL | settings).items() if value is not None}
         sections = sections or {}
         feeds = {"events": daily_feed("events", columns=COLUMNS, history=False, end=DAYS[-1])} | sections.get(
             "feeds", {}
         )
-        self.project.declare(**sections | {"feeds": feeds, "models": {"churn": model} | sections.get("models", {})})
+        self.project.declare(**sections | {"feeds": feeds, "models": {called: model} | sections.get("models", {})})
 
     @property
     def registry(self):

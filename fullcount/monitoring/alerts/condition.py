@@ -25,6 +25,7 @@ class Trouble(StrEnum):
     DRIFT = "drift"
     REGISTRY = "registry"
     SERVING = "serving"
+    BREACH = "breach"
     EFFECT = "effect"
     SCHEDULER = "scheduler"
     STORE = "store"

@@ -8,6 +8,7 @@ from fullcount.freshness.phrases import overdue_since, readers_have
 from fullcount.ledger.coverage import last_loaded_at, newest_served
 from fullcount.ledger.runs import open_runs
 from fullcount.monitoring.alerts.behind import out_of_date
+from fullcount.monitoring.alerts.breaches import breaches
 from fullcount.monitoring.alerts.condition import Condition, Trouble
 from fullcount.monitoring.alerts.partitions import quarantined, unpublished, warned, which
 from fullcount.monitoring.alerts.releases import findings, waived_gates
@@ -35,6 +36,7 @@ def observe(site: Site, lateness: Lateness) -> list[Condition]:
         *_late(site, lateness),
         *unpublished(site, running),
         *findings(site),
+        *breaches(site),
         *failed_runs(site, dead),
         *waits(site, running, now),
         *quarantined(site, running),

@@ -9,6 +9,11 @@ from fullcount.errors import FullcountError, TransientError
 EFFECT_TAG = "fullcount.effect"
 
 
+def as_key(name: str) -> str:
+    """MLflow refuses most punctuation in a key, as in recall@10."""
+    return "".join(sign if sign.isalnum() or sign in "_- " else "_" for sign in name)[:200] or "_"
+
+
 class Unreachable(TransientError):
     """The registry gave no usable answer. That says nothing of what it holds, or of whether a change was made."""
 

@@ -14,13 +14,14 @@ from typing import Any
 from fullcount.disk import locked
 from fullcount.effects.model import NotApplied
 from fullcount.errors import FullcountError, UsageError
+from fullcount.releases.notes import notes_on
 from fullcount.releases.registry.contract import EFFECT_TAG, Unfetched, Unreachable, Unusable, Version
 from fullcount.secrecy import without_secrets
 from fullcount.site import Site
 from fullcount.user_code.loader import describe_error
 
 URI_VARIABLE, _REGISTRY_VARIABLE = "MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"
-METRIC_PREFIX = "metric."
+METRIC_PREFIX, DIGEST_TAG = "metric.", "fullcount.model_digest"
 _FILE = "sqlite:///"
 _MISSING, _EXISTS = "RESOURCE_DOES_NOT_EXIST", "RESOURCE_ALREADY_EXISTS"
 _REFUSALS = (_MISSING, "INVALID_PARAMETER_VALUE", "PERMISSION_DENIED", "UNAUTHENTICATED", "ENDPOINT_NOT_FOUND")
@@ -159,19 +160,15 @@ class MlflowRegistry:
 
     def _upload(self, model: str, package: str, tags: dict[str, str]) -> Any:
         """Put a package among a run's artifacts, since a server takes a version's files from nowhere else."""
-        from fullcount.releases.registry.quiet import mlflow
+        from fullcount.releases.registry.run_notes import log_notes, log_values
 
-        name, now = f"fullcount/{model}", int(time.time() * 1000)
+        name, notes = f"fullcount/{model}", notes_on(self.site.ledger, model, tags.get(DIGEST_TAG, ""))
         with self._calling(unless=_EXISTS):
             self._client.create_registered_model(model)
         with self._calling(unless=_EXISTS):
             is_served = self._uri.startswith("http")
             self._client.create_experiment(name, None if is_served else str(self._folder / "artifacts"))
-        metrics = [
-            mlflow.entities.Metric(tag.removeprefix(METRIC_PREFIX), float(value), now, 0)
-            for tag, value in tags.items()
-            if tag.startswith(METRIC_PREFIX)
-        ]
+        metrics = {tag.removeprefix(METRIC_PREFIX): float(tags[tag]) for tag in tags if tag.startswith(METRIC_PREFIX)}
         with self._scratch() as folder, zipfile.ZipFile(self.site.store.path(package)) as archive, self._calling():
             archive.extractall(folder)
             experiment = self._client.get_experiment_by_name(name)
@@ -179,7 +176,8 @@ class MlflowRegistry:
                 self._client.restore_experiment(experiment.experiment_id)
             run = self._client.create_run(experiment.experiment_id, tags=tags).info
             self._client.log_artifacts(run.run_id, str(folder), "model")
-            self._client.log_batch(run.run_id, metrics, synchronous=True)
+            log_values(self._client, run.run_id, {}, metrics)
+            log_notes(self._client, run, *notes)
             self._client.set_terminated(run.run_id)
         return run
 

@@ -1,0 +1,38 @@
+"""What a model's monitor found in its newest partition."""
+
+from dataclasses import dataclass, field
+
+from pydantic import TypeAdapter
+from sqlalchemy import select
+
+from fullcount.ledger import tables
+from fullcount.ledger.attempts import attempts_by_id
+from fullcount.ledger.database import Ledger
+from fullcount.project.release import monitor_of
+from fullcount.records import Attempt
+
+READING = "reading"  # among a monitor's details
+
+
+@dataclass(frozen=True)
+class Reading:
+    version: int
+    passed: dict[str, str] = field(default_factory=dict)  # the evidence in words, by check
+    breached: list[str] = field(default_factory=list)  # the checks on metrics that were measured, and failed
+    drifted: list[str] = field(default_factory=list)  # those on drift
+    before: int | None = None  # the champion before it, if that was tried on the same rows
+    before_passes: bool = False
+
+
+def reading_in(attempt: Attempt) -> Reading | None:
+    details = attempt.result.details
+    return TypeAdapter(Reading).validate_python(details[READING]) if READING in details else None
+
+
+def newest_reading(ledger: Ledger, model: str) -> tuple[Attempt, Reading] | None:
+    heads = tables.heads.c
+    query = select(heads.served_id).where(heads.asset == monitor_of(model), heads.served_id.is_not(None))
+    with ledger.reading() as connection:
+        number = connection.scalar(query.order_by(heads.partition.desc()).limit(1))
+    attempt = attempts_by_id(ledger, [number])[number] if number else None
+    return (attempt, reading) if attempt and (reading := reading_in(attempt)) else None
