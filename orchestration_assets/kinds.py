@@ -13,6 +13,7 @@ from orchestration_assets.models.followed import FollowedModels
 from orchestration_assets.models.kinds import Evaluations, Models
 from orchestration_assets.models.monitor_kind import Monitors
 from orchestration_assets.models.release_kinds import Gates, Releases
+from orchestration_assets.models.shadow_kinds import Challengers, Shadows
 from orchestration_assets.protocol.kind import AssetKind
 from orchestration_assets.reports.kind import Reports
 
@@ -25,6 +26,8 @@ _KINDS: list[AssetKind[Any]] = [
     FollowedModels(),
     Evaluations(),
     Gates(),
+    Challengers(),
+    Shadows(),
     Releases(),
     Monitors(),
     Reports(),

@@ -123,9 +123,10 @@ def _check_inputs(asset: Asset, declared: dict[str, Asset]) -> None:
 
 def _check_champion(item: Input, declared: dict[str, Asset], at: Location) -> None:
     known = {
-        f"{other.declared_name}@{other.release.alias}"
+        f"{other.declared_name}@{alias}"
         for other in declared.values()
         if other.kind.promotes_candidates and other.release
+        for alias in other.release.aliases
     }
     if (wanted := f"{item.asset.removesuffix(release_of(''))}@{item.champion}") not in known:
         raise Mistake(f"No model's `release` keeps `{wanted}`. {suggestion(wanted, known)}", *at)

@@ -13,7 +13,7 @@ from fullcount.project.base import Location, Mistake, Name, Texts
 from fullcount.project.columns import Tabular
 from fullcount.project.dataset import Computed
 from fullcount.project.inputs import Input
-from fullcount.project.release import OnBreach, Release, gates_of, monitor_of, release_of
+from fullcount.project.release import OnBreach, Release, challenger_of, gates_of, monitor_of, release_of, shadow_of
 from fullcount.project.stages import (
     EVALUATION_DATA,
     REFIT_DATA,
@@ -31,6 +31,8 @@ MODEL = Kind("model", is_model=True)
 FOLLOWED = Kind("model", is_model=True)
 EVALUATION = Kind("evaluation", is_table=True)
 GATES = Kind("gates", judges_candidates=True)
+CHALLENGER = Kind("challenger", judges_candidates=True)
+SHADOW = Kind("shadow", judges_candidates=True)
 RELEASE = Kind("release", promotes_candidates=True)
 MONITOR = Kind("monitor", is_table=True, inherits_cadence=True)
 # The names under which a model's tasks know their other inputs.
@@ -75,12 +77,16 @@ class Model(Computed, Tabular):
         if not self.release:
             return
         yield later(gates_of(name), GATES, inputs=(*evaluation, trained, _input(f"{name}_evaluation", METRICS)))
+        candidate, changing = _input(gates_of(name), CANDIDATE), unconditional.but(cache=True, uses=(), reads=())
+        if challenger := self.release.challenger:
+            yield later(challenger_of(name), CHALLENGER, spec=changing, inputs=(candidate,))
+            live = rows.but(window=challenger.periods, first=None, last=None, retrain=None, allow_gaps=False)
+            inputs = (_input(challenger_of(name), CANDIDATE), live, *self._labels(EVALUATION_DATA, live))
+            yield later(shadow_of(name), SHADOW, inputs=inputs)
+            candidate = _input(shadow_of(name), CANDIDATE)
         # The approval is an edge of the release, so it is asked for only once a candidate has passed its gates.
         waits = (self.release.approval.wait,) if self.release.approval else ()
-        promoting = unconditional.but(wait_for=waits, cache=True, uses=(), reads=())
-        yield later(
-            release_of(name), RELEASE, spec=promoting, inputs=(_input(gates_of(name), CANDIDATE),), may_ask=True
-        )
+        yield later(release_of(name), RELEASE, spec=changing.but(wait_for=waits), inputs=(candidate,), may_ask=True)
         if self.release.monitor:
             champion = _input(f"{name}@{self.release.alias}", TRAINED)
             yield later(monitor_of(name), MONITOR, inputs=(*self._monitored(self.release.monitor.window), champion))

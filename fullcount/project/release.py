@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from datetime import timedelta
 from enum import StrEnum
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, FiniteFloat, field_validator, model_validator
+from pydantic import AfterValidator, Field, FiniteFloat, model_validator
 
 from fullcount.digests import digest_of
 from fullcount.project.base import Duration, Location, Mistake, Name, Section, Texts
@@ -14,6 +14,15 @@ from fullcount.records import ROW_COUNT, SCHEMA
 
 PROMOTION = "promotion"  # the check of a release
 FEATURE_DRIFT, PREDICTION_DRIFT = "feature_drift", "prediction_drift"  # those of every monitor
+
+
+def _unreserved(alias: str) -> str:
+    if alias.lower() == "latest" or (alias[0] in "vV" and alias[1:].isdigit()):
+        raise ValueError(f"MLflow reserves the alias `{alias}`. Choose another.")
+    return alias
+
+
+Alias = Annotated[Name, AfterValidator(_unreserved)]
 
 
 class Gate(Section):
@@ -81,6 +90,18 @@ class Endpoint(Section):
         return {"url": value} if isinstance(value, str) else value
 
 
+class Challenger(Section):
+    alias: Alias = "challenger"
+    periods: int = Field(default=7, ge=1, le=10_000)  # new partitions on which it is judged
+    gates: dict[Name, Gate] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _needs_live_rows(self) -> Self:
+        for name in (name for name, gate in self.gates.items() if gate.latency_ms):
+            raise Mistake("Latency needs no live rows. Move this to the release's own `gates`.", "gates", name)
+        return self
+
+
 class OnBreach(StrEnum):
     ALERT = "alert"
     ROLLBACK = "rollback"
@@ -110,7 +131,7 @@ class OnDrift(StrEnum):
 
 
 class Release(Section):
-    alias: Name = "champion"
+    alias: Alias = "champion"
     gates: dict[Name, Gate] = Field(default_factory=dict)
     approval: Approval | None = None
     predict: Literal["predict", "predict_proba"] = "predict"  # the method that MLflow's `predict` calls
@@ -121,23 +142,45 @@ class Release(Section):
     probe: Duration = timedelta(minutes=5)  # how often the sensor downloads and tries the champion
     serving: dict[Name, Endpoint] = Field(default_factory=dict)
     monitor: Monitor | None = None
+    challenger: Challenger | None = None
 
     def every_gate(self) -> Iterator[tuple[Location, Gate]]:
-        yield from ((("gates", name), gate) for name, gate in self.gates.items())
-        yield from (
-            (("monitor", "checks", n), gate) for n, gate in (self.monitor.checks if self.monitor else {}).items()
-        )
+        sections: dict[Location, dict[str, Gate]] = {
+            ("gates",): self.gates,
+            ("challenger", "gates"): self.challenger.gates if self.challenger else {},
+            ("monitor", "checks"): self.monitor.checks if self.monitor else {},
+        }
+        return (((*at, name), gate) for at, gates in sections.items() for name, gate in gates.items())
 
     @property
     def gates_digest(self) -> str:
         return digest_of(self.model_dump(include={"gates", "predict"}))
 
-    @field_validator("alias")
-    @classmethod
-    def _is_not_reserved(cls, alias: str) -> str:
-        if alias.lower() == "latest" or (alias[0] in "vV" and alias[1:].isdigit()):
-            raise ValueError(f"MLflow reserves the alias `{alias}`. Choose another.")
-        return alias
+    @property
+    def live_digest(self) -> str:
+        return digest_of(self.challenger.model_dump(exclude={"alias"})) if self.challenger else ""
+
+    @property
+    def aliases(self) -> list[str]:
+        return [self.alias, *([self.challenger.alias] if self.challenger else [])]
+
+    @property
+    def gates_before_promotion(self) -> dict[str, Gate]:
+        return self.gates | (self.challenger.gates if self.challenger else {})
+
+    @model_validator(mode="after")
+    def _keeps_its_challenger_apart(self) -> Self:
+        if not self.challenger:
+            return self
+        if self.challenger.alias == self.alias:
+            raise Mistake("The challenger needs another alias than the champion.", "challenger", "alias")
+        for name in sorted(self.gates.keys() & self.challenger.gates):
+            raise Mistake(f"There is a gate called `{name}` already. Choose another name.", "challenger", "gates", name)
+        if self.on_drift is OnDrift.ADOPT:
+            raise Mistake(
+                "A stranger's version would skip the challenger's trial. Use `pause` or `restore`.", "on_drift"
+            )
+        return self
 
     @model_validator(mode="after")
     def _leaves_the_usual_checks_their_names(self) -> Self:
@@ -150,6 +193,8 @@ class Release(Section):
     def _has_no_empty_section(self) -> Self:
         if "monitor" in self.model_fields_set and self.monitor is None:
             raise Mistake("`monitor` is empty. Give it `checks`, or write `monitor: {}` for drift alone.", "monitor")
+        if "challenger" in self.model_fields_set and self.challenger is None:
+            raise Mistake("`challenger` is empty. Give it the `gates` that it must pass on live rows.", "challenger")
         return self
 
 
@@ -165,3 +210,12 @@ def release_of(model: str) -> str:
 
 def monitor_of(model: str) -> str:
     return f"{model}_monitor"
+
+
+def challenger_of(model: str) -> str:
+    return f"{model}_challenger"
+
+
+def shadow_of(model: str) -> str:
+    """Return the name of the asset that judges a challenger on live rows."""
+    return f"{model}_shadow"

@@ -1,16 +1,20 @@
 """A candidate, the evidence for it, and the exceptions that people have made for it."""
 
+import json
 import time
 from dataclasses import dataclass, field
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
 
+from fullcount.assignment import Assignment
 from fullcount.errors import FullcountError, UsageError, suggestion
 from fullcount.ledger.attempts import attempts_by_id, heads_of
 from fullcount.ledger.decisions import Decision, current_user, decide, decisions_on
 from fullcount.project.edges import ANYONE
+from fullcount.project.model import CANDIDATE
 from fullcount.project.release import gates_of, release_of
 from fullcount.records import Attempt, Result
 from fullcount.releases.line import Champion
@@ -70,6 +74,11 @@ def candidate_in(result: Result) -> Candidate | None:
 
 def candidate_from(details: dict[str, Any]) -> Candidate:
     return TypeAdapter(Candidate).validate_python(details[CANDIDATE_DETAIL] | {"gates": details[GATES_DETAIL]})
+
+
+def pinned_candidate(assignment: Assignment) -> Candidate:
+    (pin,) = assignment.input(CANDIDATE).pins
+    return candidate_from(json.loads(Path(assignment.store.path(pin.artifact)).read_bytes()))
 
 
 def passed_candidate(site: Site, model: str, judge: str = "") -> Candidate | None:

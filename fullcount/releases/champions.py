@@ -66,6 +66,8 @@ class Champions:
     def _now(self, item: Input) -> Champion | str:
         """Return the version at which the alias was last seen, or the reason to wait."""
         model, line = self._site.project.assets[item.asset].declared_name, self._line(item)
+        if item.champion != self._site.project.releases[model].alias:
+            return line.challenger or f"Waits for {model} to have a challenger."
         with self._site.ledger.reading() as connection:
             seen = read_sighting(connection, model).version
             kinds = {finding.kind for finding in read_findings(connection, model)}

@@ -15,6 +15,7 @@ class Look:
     version: int | None  # that the alias points at
     champion: Champion | None  # the same, if the ledger knows that version
     gone: tuple[Champion, ...]  # deleted, and not by us
+    challenger: int | None = None  # where that alias points
 
 
 def is_explained(line: Line, look: Look) -> bool:

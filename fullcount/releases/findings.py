@@ -34,12 +34,13 @@ class Found(StrEnum):
     STALE_WRITE = "stale_write"
     DRIFT_RESOLVED = "drift_resolved"
     ROLLED_BACK = "rolled_back"
+    CHALLENGER_RESET = "challenger_reset"
 
 
 DRIFT = (Found.ALIAS_DRIFT, Found.VERSION_DELETED, Found.ARTIFACT_REPLACED, Found.NOT_ACCEPTED)
 OF_ENDPOINTS = (Found.ENDPOINT_DRIFT, Found.ENDPOINT_UNREACHABLE)
 OF_FILES = (Found.ARTIFACT_REPLACED, Found.CHAMPION_BROKEN, Found.FILES_UNREACHABLE)
-_OVER = (Found.EFFECT_SETTLED, Found.STALE_WRITE, Found.DRIFT_RESOLVED, Found.ROLLED_BACK)
+_OVER = (Found.EFFECT_SETTLED, Found.STALE_WRITE, Found.DRIFT_RESOLVED, Found.ROLLED_BACK, Found.CHALLENGER_RESET)
 _SIGHTING = select(sightings).where(sightings.c.model == bindparam("name"))
 _SEEN_AGAIN = sightings.update().where(sightings.c.model == bindparam("name"))
 _OPEN = select(findings).where(findings.c.model == bindparam("name"), findings.c.closed_at.is_(None)).order_by("id")

@@ -8,10 +8,10 @@ from fullcount.effects.model import Effect
 from fullcount.ledger.attempts import attempts_where
 from fullcount.ledger.decisions import decisions_on
 from fullcount.ledger.tables import attempts
-from fullcount.project.release import gates_of
+from fullcount.project.release import gates_of, shadow_of
 from fullcount.records import Status
 from fullcount.releases.candidates import candidate_in
-from fullcount.releases.line import MOVE, REGISTER, Champion, number_of, target_of
+from fullcount.releases.line import MOVE, REGISTER, SEAT, Champion, number_of, target_of
 from fullcount.releases.managed import Managed, in_words
 from fullcount.site import Site
 
@@ -29,9 +29,10 @@ def history_of(site: Site, model: Managed) -> list[Entry]:
 
 
 def _entries(site: Site, model: Managed) -> Iterator[Entry]:
-    for attempt in attempts_where(site.ledger, attempts.c.asset == gates_of(model.name)):
+    for attempt in attempts_where(site.ledger, attempts.c.asset.in_([gates_of(model.name), shadow_of(model.name)])):
         if candidate := candidate_in(attempt.result):
             verdict = "passed its gates" if attempt.status is Status.PUBLISHED else "was held"
+            verdict += " in shadow" if attempt.asset == shadow_of(model.name) else ""
             origin = f", someone else's version {candidate.files.version}," if candidate.is_foreign else ""
             text = f"model {candidate.files.digest[:12]}{origin} {verdict}, on {candidate.window}"
             yield Entry(attempt.started_at.timestamp(), "candidate", text, [gate.in_words for gate in candidate.gates])
@@ -46,6 +47,8 @@ def _described(effect: Effect) -> str:
     if effect.kind == MOVE:
         before, after = in_words(effect.expected["version"]), in_words(number_of(target_of(effect)))
         return f"{effect.change['why']}, from {before} to {after}"
+    if effect.kind == SEAT:
+        return f"{effect.target} set to {in_words(number_of(target_of(effect)))}"
     if effect.kind == REGISTER:
         number = f" as version {effect.result['version']}" if effect.result else ""
         return f"registration of model {Champion(**effect.change['files']).digest[:12]}{number}"

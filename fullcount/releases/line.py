@@ -14,7 +14,7 @@ from fullcount.project.release import release_of
 from fullcount.records import Pinned
 from fullcount.releases.registry.contract import Version
 
-REGISTER, MOVE, DELETE = "register version", "move alias", "delete version"
+REGISTER, MOVE, DELETE, SEAT = "register version", "move alias", "delete version", "set challenger"
 
 
 class Why(StrEnum):
@@ -93,6 +93,15 @@ class Line:
         return target_of(self.open_move) if self.open_move else self.recorded
 
     @property
+    def seat(self) -> Effect | None:
+        """The newest intent for the challenger's alias."""
+        return next(reversed(self.of_kind(SEAT)), None)
+
+    @property
+    def challenger(self) -> Champion | None:
+        return target_of(self.seat) if self.seat else None
+
+    @property
     def expected(self) -> int | None:
         """Where a new move should find the alias: where the one that it supersedes would have."""
         expected: int | None = self.open_move.expected["version"] if self.open_move else number_of(self.recorded)
@@ -154,6 +163,11 @@ class Line:
     def of_kind(self, kind: str) -> list[Effect]:
         return [effect for effect in self.effects if effect.kind == kind]
 
+    def lineage_of(self, version: Champion) -> dict[str, str]:
+        """Return the tags with which some files were last registered."""
+        made = [e.change["lineage"] for e in self.of_kind(REGISTER) if e.change["files"]["package"] == version.package]
+        return made[-1] if made else {}
+
     def has_decided_on(self, digest: str) -> bool:
         """Say whether a model is the champion already, or barred, so that there is nothing to approve."""
         return digest in self.barred or bool(self.wanted and self.wanted.digest == digest)
@@ -169,9 +183,10 @@ class Line:
 
     def live(self, keep: int) -> set[tuple[int, int]]:
         """Return the versions that the alias, a rollback or an unsettled intent refers to."""
-        unsettled = [target_of(move) for move in self.moves if move.state in UNSETTLED or move.strays]
+        moves = (*self.moves, *self.of_kind(SEAT))
+        unsettled = [target_of(move) for move in moves if move.state in UNSETTLED or move.strays]
         newest = list(self.known.values())[-1:]  # it may be between its registration and its promotion
-        champions = [self.recorded, self.wanted, *self.earlier[-keep:], *unsettled, *newest]
+        champions = [self.recorded, self.wanted, self.challenger, *self.earlier[-keep:], *unsettled, *newest]
         return {champion.key for champion in champions if champion}
 
 

@@ -1,4 +1,4 @@
-"""One model in one registry, and the three effects through which it is changed."""
+"""One model in one registry, and the effects through which it is changed."""
 
 import time
 from dataclasses import asdict, dataclass
@@ -15,6 +15,7 @@ from fullcount.releases.line import (
     DELETE,
     MOVE,
     REGISTER,
+    SEAT,
     Champion,
     Line,
     Why,
@@ -73,6 +74,11 @@ class Managed:
         change = change | {"alias": self.policy.alias, "nth": len(self.line(connection).moves)}
         return self._intend(connection, MOVE, self.title, change, {"version": expected})
 
+    def intend_seat(self, connection: Connection, alias: str, to: Champion, after: str) -> Effect:
+        """`after` is the last partition that came before the challenger."""
+        change = {"alias": alias, "to": asdict(to), "after": after, "nth": len(self.line(connection).of_kind(SEAT))}
+        return self._intend(connection, SEAT, f"{self.name}@{alias}", change, {})
+
     def intend_deletion(self, connection: Connection, number: int, created: int) -> Effect:
         change = {"version": number, "created": created, "nth": len(self.line(connection).of_kind(DELETE))}
         return self._intend(connection, DELETE, f"{self.name} version {number}", change, {"aliases": []})
@@ -92,6 +98,7 @@ class Managed:
         return {
             REGISTER: Driver(self._register, self._find_registered, call_seconds=_UPLOAD_SECONDS),
             MOVE: Driver(self._move, self._find_moved),
+            SEAT: Driver(self._seat, self._find_seated),
             DELETE: Driver(self._delete, self._find_deleted),
         }[effect.kind]
 
@@ -115,7 +122,9 @@ class Managed:
 
     def _intend(self, connection: Connection, kind: str, target: str, change: Values, expected: Values) -> Effect:
         whose = {"asset": self.asset, "run_id": self.run_id}
-        intent = Intent(kind=kind, target=target, change=change, expected=expected, is_ordered=kind == MOVE, **whose)
+        intent = Intent(
+            kind=kind, target=target, change=change, expected=expected, is_ordered=kind in (MOVE, SEAT), **whose
+        )
         return add_intent(connection, intent)
 
     def _register(self, effect: Effect) -> Values:
@@ -148,6 +157,14 @@ class Managed:
 
     def _find_moved(self, effect: Effect) -> Values | None:
         return {} if self.alias_now() == number_of(target_of(effect)) else None
+
+    def _seat(self, effect: Effect) -> None:
+        """Nothing is served from this alias, so whatever it was at is overwritten."""
+        self.registry.set_alias(self.name, effect.change["alias"], effect.change["to"]["version"])
+
+    def _find_seated(self, effect: Effect) -> Values | None:
+        is_there = self.registry.aliases(self.name).get(effect.change["alias"]) == effect.change["to"]["version"]
+        return {} if is_there else None
 
     def _delete(self, effect: Effect) -> None:
         number, created = effect.change["version"], effect.change["created"]

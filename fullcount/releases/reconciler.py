@@ -103,7 +103,8 @@ class Pass:
         absent = {key for key in line.known if key not in listed and key not in line.doomed and not model.holds(*key)}
         namesakes = (champion for champion in line.known.values() if champion.version == version)
         champion = next((found for found in namesakes if found.key in listed or model.holds(*found.key)), None)
-        return Look(version, champion, tuple(line.known[key] for key in sorted(absent)))
+        challenger = model.registry.aliases(model.name).get(line.seat.change["alias"]) if line.seat else None
+        return Look(version, champion, tuple(line.known[key] for key in sorted(absent)), challenger)
 
     def _probe(self, look: Look) -> _Probed:
         """Say whether the champion loads and predicts. Files that nobody here has vouched for are not loaded."""
@@ -139,7 +140,8 @@ class Pass:
         kept = [found for found in before if found.kind in OF_FILES and found.subject == in_words(look.version)]
         kept += [found for found in before if found.kind in OF_ENDPOINTS]
         found = [*drift_in(model, line, look, is_moved), *(probed[1] if probed else kept)]
-        due = [effect for effect in (move, *line.of_kind(REGISTER)[-1:]) if effect and effect.state in UNSETTLED]
+        newest = (move, *line.of_kind(REGISTER)[-1:], self._next_seat(connection, line, look))
+        due = [effect for effect in newest if effect and effect.state in UNSETTLED]
         if any(finding.kind in DRIFT for finding in found):  # a rollback goes ahead, unless the alias itself was moved
             due = [move] if move and not is_moved and move.change["why"] != Why.PROMOTION else []
         failed = [effect for effect in due if effect.state is State.NOT_APPLIED]
@@ -170,6 +172,19 @@ class Pass:
         if move and look.version not in (move.expected["version"], number_of(line.wanted)):
             move = model.intend_change_of_alias(connection, move.change, look.version)
         return move, False
+
+    def _next_seat(self, connection: Connection, line: Line, look: Look) -> Effect | None:
+        """The challenger's alias only mirrors the ledger, so it is put back whoever has moved it."""
+        seat, version, settings = line.seat, line.challenger, self.model.policy.challenger
+        if not (seat and version and settings and settings.alias == seat.change["alias"]):
+            return None
+        if version in look.gone or version.key in line.doomed:
+            return None
+        if seat.state in UNSETTLED or look.challenger == version.version:
+            return seat
+        message = f"{seat.target} was at {in_words(look.challenger)}, and is set to version {version.version} again."
+        self.events.append(Finding(Found.CHALLENGER_RESET, self.model.asset, in_words(look.challenger), message))
+        return self.model.intend_seat(connection, settings.alias, version, seat.change["after"])
 
     def _record(self, connection: Connection, found: list[Finding]) -> None:
         write_findings(connection, self.model.name, [*found, *self.events[self._recorded :]])

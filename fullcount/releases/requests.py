@@ -17,6 +17,8 @@ from fullcount.releases.line import line_of
 from fullcount.releases.training import trainings_of
 from fullcount.site import Site
 
+GATES_PART, LIVE_PART = "gates", "live gates"  # of the keys of those who judge
+
 
 class Request(NamedTuple):
     asking: Attempt  # it has pinned the evidence
@@ -36,12 +38,25 @@ def standing_request(site: Site, model: str) -> Request | None:
 
 def standing(site: Site, model: str, asking: Attempt, is_turned_down: bool) -> Request | None:
     """A refusal stands too, until there is another model to ask about."""
-    (pin,) = next(pinned.pins for pinned in asking.inputs if pinned.name == CANDIDATE)
-    judged = attempts_where(site.ledger, attempts.c.asset == pin.asset, attempts.c.artifact == pin.artifact)[-1]
-    candidate, newest = candidate_from(judged.result.details), passed_candidate(site, model)
+    (judged, candidate), newest = judgement_behind(site, asking), passed_candidate(site, model)
     if is_turned_down and not (newest and newest.files.digest == candidate.files.digest):
         return None
-    return None if _has_lapsed(site, model, judged, candidate) else Request(asking, candidate)
+    if judged.asset != site.project.assets[release_of(model)].inputs[0].asset:
+        return None
+    if live := site.project.releases[model].live_digest:  # a challenger's evidence stands only while it is the newest
+        head = head_of(site.ledger, judged.asset, "")
+        if not head or (head.status, head.content) != (Status.PUBLISHED, candidate.files.digest):
+            return None
+        if judged.key_parts[LIVE_PART] != live:
+            return None
+    return None if has_lapsed(site, model, judged, candidate) else Request(asking, candidate)
+
+
+def judgement_behind(site: Site, attempt: Attempt) -> tuple[Attempt, Candidate]:
+    """Return the evidence that an attempt has pinned."""
+    (pin,) = next(pinned.pins for pinned in attempt.inputs if pinned.name == CANDIDATE)
+    judged = attempts_where(site.ledger, attempts.c.asset == pin.asset, attempts.c.artifact == pin.artifact)[-1]
+    return judged, candidate_from(judged.result.details)
 
 
 def is_rejected(site: Site, asking: Attempt) -> bool:
@@ -75,13 +90,13 @@ def is_outdated(site: Site, model: str, candidate: Candidate) -> bool:
     return not line.has_decided_on(candidate.files.digest) and (is_passed_over or line.wanted != candidate.rival)
 
 
-def _has_lapsed(site: Site, model: str, judged: Attempt, candidate: Candidate) -> bool:
+def has_lapsed(site: Site, model: str, judged: Attempt, candidate: Candidate) -> bool:
     ledger, policy, digest = site.ledger, site.project.releases[model], candidate.files.digest
     line, gates = line_of(ledger, model, policy.alias), head_of(ledger, gates_of(model), "")
     return bool(
         (line.has_decided_on(digest) and not line.open_move)
         or is_outdated(site, model, candidate)
-        or judged.key_parts["gates"] != policy.gates_digest
+        or judged.key_parts[GATES_PART] != policy.gates_digest
         or (gates and gates.status == Status.HELD and gates.content == digest)
         or any(gate.waiver and gate.waiver.until <= time.time() for gate in candidate.gates)
         or _rests_on_a_retraction(site, model, judged, candidate)

@@ -17,7 +17,7 @@ from fullcount.releases.breaches import newest_reading
 from fullcount.releases.drift import Look
 from fullcount.releases.findings import DRIFT, OF_FILES, Finding, Found, read_findings, read_sighting, write_findings
 from fullcount.releases.following import follow
-from fullcount.releases.line import REGISTER, Champion, Line, Why, number_of
+from fullcount.releases.line import Champion, Line, Why, number_of
 from fullcount.releases.managed import Managed, in_words, managed
 from fullcount.releases.promotion import RULE, register, roll_back
 from fullcount.releases.reconciler import Pass
@@ -156,8 +156,7 @@ def _to_restore(model: Managed, line: Line, look: Look, is_spoilt: bool) -> Cham
         return wanted
     if not wanted.package:
         raise FullcountError(f"Version {wanted.version} was adopted, and its files are not here. Adopt, or roll back.")
-    made = [e.change["lineage"] for e in line.of_kind(REGISTER) if e.change["files"]["package"] == wanted.package]
-    champion = register(model, replace(wanted, version=0, created=0), made[-1] if made else {}, spoilt=wanted)
+    champion = register(model, replace(wanted, version=0, created=0), line.lineage_of(wanted), spoilt=wanted)
     assert champion
     return champion
 

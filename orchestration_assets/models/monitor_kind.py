@@ -90,6 +90,10 @@ class Monitors(ModelKind):
 
         return compute(recipe, assignment)
 
+    def reaudit(self, recipe: Recipe[Model], assignment: Assignment, stored: Result) -> Result:
+        """Its checks are all that it computes."""
+        return self.compute(recipe, assignment)
+
     def after_run(self, site: Site, run_id: str, was_interrupted: bool) -> Iterable[str]:
         for name in () if was_interrupted else site.project.releases:
             with suppress(FullcountError):  # the alert stands, and the next reconciliation tries again

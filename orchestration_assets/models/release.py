@@ -1,10 +1,9 @@
 """Promote the candidate that has passed its gates, and has its approval if it needs one."""
 
-import json
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path
 
 from fullcount.assignment import Assignment
 from fullcount.edges.pins import usable
@@ -14,23 +13,21 @@ from fullcount.ledger.attempts import head_of
 from fullcount.project.model import CANDIDATE, Model
 from fullcount.project.release import PROMOTION, OnDrift
 from fullcount.records import Problem, Result
-from fullcount.releases.candidates import Candidate, candidate_from
+from fullcount.releases.candidates import Candidate, pinned_candidate
 from fullcount.releases.following import accept
-from fullcount.releases.line import Line, number_of
+from fullcount.releases.line import Champion, Line, number_of
 from fullcount.releases.managed import in_words, managed
 from fullcount.releases.promotion import Paused, promote
-from fullcount.releases.registry.contract import as_key
-from fullcount.releases.registry.mlflow_registry import DIGEST_TAG, METRIC_PREFIX
 from fullcount.releases.requests import standing_request
 from fullcount.releases.resolution import adopt_judged, reconcile_model
 from fullcount.site import Site, open_site
+from orchestration_assets.models.lineage import lineage_of
 from orchestration_assets.protocol.recipe import Recipe
 from orchestration_assets.tasks.receipts import with_receipt
 
 
 def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
-    evidence = assignment.input(CANDIDATE).pins[0].artifact
-    candidate = candidate_from(json.loads(Path(assignment.store.path(evidence)).read_bytes()))
+    candidate = pinned_candidate(assignment)
     digest = candidate.files.digest
     with open_site(assignment.root) as site:
         model = managed(site, assignment.asset, assignment.run_id)
@@ -42,7 +39,7 @@ def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
             elif is_due:
                 if model.policy.on_drift is not OnDrift.PAUSE:
                     reconcile_model(model, probe=False)
-                promote(model, candidate.files, _lineage(site, assignment, candidate, evidence), authorise)
+                promote(model, *_to_register(site, assignment, candidate, model.line()), authorise)
         except Paused as pause:
             return Result(problems=(Problem(PROMOTION, str(pause)),), details={"model_digest": digest})
         champion = model.line().recorded
@@ -64,13 +61,12 @@ def _authorise(site: Site, assignment: Assignment, candidate: Candidate, line: L
     """Raise unless all that the plan rested on is still so."""
     pinned = assignment.input(CANDIDATE)
     request = standing_request(site, site.project.asset(assignment.asset).declared_name)
-    if (request.asking.inputs[0].pins[0] if request else usable(head_of(site.ledger, pinned.asset, ""))) != pinned.pins[
-        0
-    ]:
+    newest = request.asking.inputs[0].pins[0] if request else usable(head_of(site.ledger, pinned.asset, ""))
+    if newest != pinned.pins[0]:
         raise FullcountError("A newer candidate has been judged meanwhile, so this one is not promoted. Run again.")
     if line.wanted != candidate.rival:
         raise FullcountError(f"The champion has changed since this candidate was judged. Run {pinned.asset}+ again.")
-    in_force = site.project.releases[site.project.asset(assignment.asset).declared_name].gates
+    in_force = site.project.releases[site.project.asset(assignment.asset).declared_name].gates_before_promotion
     if {gate.check: gate.predicate for gate in candidate.gates} != {n: gate.predicate for n, gate in in_force.items()}:
         raise FullcountError(f"The gates have changed since this candidate was judged. Run {pinned.asset}+ again.")
     for gate in candidate.gates:
@@ -80,18 +76,15 @@ def _authorise(site: Site, assignment: Assignment, candidate: Candidate, line: L
         raise FullcountError(ruling.note)
 
 
-def _lineage(site: Site, assignment: Assignment, candidate: Candidate, evidence: str) -> dict[str, str]:
+def _to_register(
+    site: Site, assignment: Assignment, candidate: Candidate, line: Line
+) -> tuple[Champion, dict[str, str]]:
+    """A challenger is promoted as the version that it is."""
+    if (version := line.challenger) and version.package == candidate.files.package:
+        return replace(version, version=0, created=0), line.lineage_of(version)
     waits = _controls(site, assignment).rule("", assignment.key, None).evidence.get("waited_for", [])
-    decision = [gate.in_words for gate in candidate.gates] + [f"It has the {wait}." for wait in waits]
-    return {
-        "fullcount.project": site.project.settings.name,
-        DIGEST_TAG: candidate.files.digest,
-        "fullcount.snapshot": candidate.snapshot,
-        "fullcount.window": candidate.window,
-        "fullcount.evidence": evidence.partition(".")[0],
-        "fullcount.decision": " ".join(decision)[:4000] or "No gate or approval is declared.",
-        **{f"{METRIC_PREFIX}{as_key(name)}": repr(value) for name, value in candidate.metrics.items()},
-    }
+    evidence = assignment.input(CANDIDATE).pins[0].artifact
+    return candidate.files, lineage_of(site.project.settings.name, candidate, evidence, waits)
 
 
 def _controls(site: Site, assignment: Assignment) -> Controls:

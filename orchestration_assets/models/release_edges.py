@@ -14,6 +14,12 @@ from orchestration_assets.protocol.permission import Permission
 from orchestration_assets.protocol.supply import Supplied, Supply
 
 
+def as_before(attempt: Attempt) -> Supplied:
+    """Pin again the evidence that an attempt read, whatever has been judged since."""
+    (pinned,) = attempt.inputs
+    return Supplied((replace(pinned, digest=attempt.key_parts[f"input {pinned.name}"], is_past=True),))
+
+
 class CandidateSupply(Supply):
     """The newest candidate that has passed, unless an earlier one keeps its place."""
 
@@ -23,10 +29,10 @@ class CandidateSupply(Supply):
     def pin(self, partition: str) -> Supplied | Unready:
         site, model, judge = self._site, self._asset.declared_name, self._asset.inputs[0].asset
         if self._request:
-            asking = self._request.asking
-            (pinned,) = asking.inputs
-            return Supplied((replace(pinned, digest=asking.key_parts[f"input {pinned.name}"], is_past=True),))
-        found = self._pinner.pin(partition)
+            return as_before(self._request.asking)
+        found, verdict = self._pinner.pin(partition), head_of(site.ledger, judge, partition)
+        if site.project.releases[model].challenger and verdict and verdict.status != Status.PUBLISHED:
+            found = Unready(f"Waits for a challenger to pass {judge}.")
         if (candidate := passed_candidate(site, model, judge)) and is_outdated(site, model, candidate):
             found = Unready(f"Waits for {judge}: the registry has changed since its last candidate passed.")
         if not isinstance(found, Unready):

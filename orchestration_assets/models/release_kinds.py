@@ -16,13 +16,13 @@ from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset
 from fullcount.project.base import Location
 from fullcount.project.model import GATES, RELEASE, Model
-from fullcount.project.release import PROMOTION, Release
+from fullcount.project.release import PROMOTION, Gate, Release
 from fullcount.records import SCHEMA, Attempt, Result, Status
 from fullcount.releases.candidates import Verdict, candidate_in
 from fullcount.releases.findings import news_count
 from fullcount.releases.line import Why
 from fullcount.releases.registry.mlflow_registry import unfitness
-from fullcount.releases.requests import standing_request
+from fullcount.releases.requests import GATES_PART, standing_request
 from fullcount.site import Site
 from orchestration_assets.models.kinds import ModelKind
 from orchestration_assets.models.release_edges import CandidateSupply, ReleasePermission
@@ -51,7 +51,7 @@ class Gates(ModelKind):
         name, model, policy = asset.declared_name, self.spec_of(asset), _policy(asset)
         evaluation = self.stage_recipe(site.project, asset, model.evaluate, model.slices)
         terms = terms_of(site, name)
-        parts = {"champion": digest_of(terms.rival and asdict(terms.rival)), "gates": policy.gates_digest}
+        parts = {"champion": digest_of(terms.rival and asdict(terms.rival)), GATES_PART: policy.gates_digest}
         parts["exceptions"] = digest_of([asdict(waiver) for waiver in terms.waivers])
         parts |= {"version": str(terms.files.version)} if terms.files.version else {}
         texts = {"terms": TypeAdapter(Terms).dump_json(terms).decode()}
@@ -62,8 +62,11 @@ class Gates(ModelKind):
 
         return compute(recipe, assignment)
 
+    def gates(self, asset: Asset) -> dict[str, Gate]:
+        return _policy(asset).gates
+
     def checks(self, asset: Asset) -> dict[str, str]:
-        return _OF_GATES | {name: gate.predicate for name, gate in _policy(asset).gates.items()}
+        return _OF_GATES | {name: gate.predicate for name, gate in self.gates(asset).items()}
 
     def outcome(self, check: str, attempt: Attempt, was_checked: bool) -> Outcome:
         if gate := next((gate for gate in _verdicts(attempt) if gate.check == check), None):
@@ -82,7 +85,7 @@ class Gates(ModelKind):
         yield from for_a_halted_change(case) if case.fault else for_a_table(case)
 
     def contract(self, asset: Asset) -> dict[str, str]:
-        gates = _policy(asset).gates
+        gates = self.gates(asset)
         return {"gates": "; ".join(f"{check}: {gate.predicate}" for check, gate in gates.items()) or "none"}
 
     def evidence(self, attempt: Attempt) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Seeded schedules of promotions, rollbacks, clean-up, faults and other people's moves.
+"""Seeded schedules of challengers, promotions, rollbacks, clean-up, faults and other people's moves.
 
 Before and after each call to the registry, another actor may take a whole turn or the process may die. A change
 may be lost, lose its reply, or be held back and land at any later time. For a long run, in tests/:
@@ -20,6 +20,7 @@ from fullcount.errors import FullcountError
 from fullcount.ledger.database import Ledger
 from fullcount.ledger.tables import effects
 from fullcount.project.release import OnDrift, Release
+from fullcount.releases.challengers import seat
 from fullcount.releases.cleanup import clean_model
 from fullcount.releases.findings import DRIFT, Found
 from fullcount.releases.line import Champion, number_of, target_of
@@ -54,7 +55,8 @@ class Schedule:
 
     def __init__(self, ledger, seed, seen):
         self.random, self.name, self.seen = random.Random(seed), f"model_{seed}", seen
-        self.real, self.model = MemoryRegistry(), Watched(ledger, self, self.name, Release(keep=1))
+        challenger = {"challenger": {"gates": {"any": {"metric": "any", "at_least": 0}}}} if seed % 4 > 1 else {}
+        self.real, self.model = MemoryRegistry(), Watched(ledger, self, self.name, Release(keep=1, **challenger))
         self.held_back, self.violations, self.rolled_back = [], [], set()
         self.candidates, self.depth, self.is_calm, self.is_down = 0, 0, False, False
         self.has_strangers, self.strangers_have_set = seed % 2 == 0, set()
@@ -84,6 +86,9 @@ class Schedule:
             assert alias == number_of(newest), "the alias is neither the newest intent nor a reported drift"
             assert not [effect for effect in line.effects if effect.state in UNSETTLED]
             assert all(self.real.version(self.name, c.version) for c in line.earlier[-1:] if c.key not in line.gone)
+            if line.challenger and line.challenger.key not in line.gone:
+                assert self.real.aliases(self.name).get("challenger") == line.challenger.version
+                self.seen["ended with the challenger in its place"] += 1
             self.seen["ended at the newest intent"] += 1
         self.seen["late writes repaired in the last pass"] += Found.STALE_WRITE in kinds
 
@@ -120,6 +125,8 @@ class Schedule:
             if files.digest in self.rolled_back:
                 self.violations.append(f"model {number} was rolled back, and was to be promoted again")
 
+        if self.model.policy.challenger and not self.model.line().has_decided_on(files.digest):
+            seat(self.model, files, {}, "", lambda: authorise(self.model.line()))
         promote(self.model, files, {}, authorise)
 
     def roll_back(self):
@@ -158,7 +165,7 @@ class Schedule:
     def deliver(self, method, arguments, aliased_when_sent):
         if method == "delete_version" and self.real.version(*arguments):
             line, number = self.model.line(), arguments[1]
-            needed = {number_of(champion) for champion in (line.recorded, line.wanted)}
+            needed = {number_of(champion) for champion in (line.recorded, line.wanted, line.challenger)}
             aliased = set(self.real.aliases(self.name).values())
             # No client of MLflow can see a move by hand that comes after its last look.
             is_raced = number in self.strangers_have_set and number not in aliased_when_sent

@@ -67,7 +67,12 @@ def test_another_teams_model_is_scored_with_as_far_as_its_versions_pass_our_gate
         + "chances = lambda model, rows: getattr(model, 'predict_proba', model.predict)(rows)\n",
     )
     scores = {"scores": SCORES["scores"] | {"inputs": ["events", "churn@production"]}}
-    churn.declare({"datasets": scores}, train=None, follows="their model@production")
+    churn.declare(
+        {"datasets": scores},
+        train=None,
+        follows="their model@production",
+        release={"gates": RANKS, "monitor": {"checks": RANKS}},
+    )
     assert (churn.build()["scores"], kinds(project), project.call("check").status) == ({}, ["not_accepted"], 0)
 
     churn.hand_made(**theirs)
@@ -80,6 +85,10 @@ def test_another_teams_model_is_scored_with_as_far_as_its_versions_pass_our_gate
     churn.deliver(DAYS[5])
     churn.build()
     assert (kinds(project), churn.versions()) == ([], [1, 1, 1, 1, 1, 3]), churn.troubles()
+    assert (churn.versions("churn_monitor"), project.query("FROM churn_monitor WHERE value > allowed")) == (
+        churn.versions(),
+        [],
+    )
     churn.move(1, **theirs)
     churn.deliver(DAYS[6])
     churn.build()
