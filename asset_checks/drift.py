@@ -90,4 +90,5 @@ def _as_numbers(column: "pd.Series[Any]") -> NDArray[np.float64]:
 
 
 def _as_texts(column: "pd.Series[Any]") -> "pd.Series[str]":
-    return column.astype(str).str[:_MOST_LETTERS]
+    texts = column.map(str) if column.dtype == object else column  # bytes need not decode
+    return texts.astype(str).str[:_MOST_LETTERS]

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 
 from pydantic import TypeAdapter
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from fullcount.ledger import tables
 from fullcount.ledger.attempts import attempts_by_id
 from fullcount.ledger.database import Ledger
 from fullcount.project.release import monitor_of
-from fullcount.records import Attempt
+from fullcount.records import Attempt, Status
 
 READING = "reading"  # among a monitor's details
 
@@ -36,3 +36,11 @@ def newest_reading(ledger: Ledger, model: str) -> tuple[Attempt, Reading] | None
         number = connection.scalar(query.order_by(heads.partition.desc()).limit(1))
     attempt = attempts_by_id(ledger, [number])[number] if number else None
     return (attempt, reading) if attempt and (reading := reading_in(attempt)) else None
+
+
+def first_measured(ledger: Ledger, attempt: Attempt) -> float:
+    """Return when a monitor's partition was first published. To build it again brings no news."""
+    columns = tables.attempts.c
+    same = columns.asset == attempt.asset, columns.partition == attempt.partition, columns.status == Status.PUBLISHED
+    with ledger.reading() as connection:
+        return connection.scalar(select(func.min(columns.recorded_at)).where(*same)) or 0

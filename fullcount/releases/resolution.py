@@ -13,7 +13,7 @@ from fullcount.ledger.decisions import Decision, add_decision, current_user
 from fullcount.project.asset import Asset
 from fullcount.project.model import FOLLOWED
 from fullcount.project.release import OnBreach, OnDrift, monitor_of
-from fullcount.releases.breaches import newest_reading
+from fullcount.releases.breaches import first_measured, newest_reading
 from fullcount.releases.drift import Look
 from fullcount.releases.findings import DRIFT, OF_FILES, Finding, Found, read_findings, read_sighting, write_findings
 from fullcount.releases.following import follow
@@ -48,15 +48,13 @@ def reconcile_model(model: Managed, probe: bool) -> list[Finding]:
 def roll_back_if_breached(model: Managed) -> list[Finding]:
     """Apply `on_breach`. A reading counts only until the alias is next moved, so a person's word after it stands."""
     monitor = model.policy.monitor
-    if not (
-        monitor and monitor.on_breach is OnBreach.ROLLBACK and (newest := newest_reading(model.ledger, model.name))
-    ):
+    newest = newest_reading(model.ledger, model.name) if monitor and monitor.on_breach is OnBreach.ROLLBACK else None
+    if not newest:
         return []
     (attempt, reading), line = newest, model.line()
-    is_current = (
-        number_of(line.wanted) == reading.version and line.moves[-1].intended_at < attempt.started_at.timestamp()
-    )
-    if not (is_current and reading.before_passes):
+    if not (reading.before_passes and number_of(line.wanted) == reading.version):
+        return []
+    if line.moves[-1].intended_at > first_measured(model.ledger, attempt):
         return []
     reason = (
         f"The project file says `on_breach: rollback`. In {monitor_of(model.name)} {attempt.partition}, version "

@@ -17,6 +17,7 @@ def day(number, rows=300):
             "placed": pd.Timestamp("2025-03-03", tz="UTC") + pd.Timedelta(days=number),
             "fee": 5,
             "never": None,
+            "raw": b"\xff",
         }
     )
 

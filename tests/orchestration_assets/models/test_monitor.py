@@ -75,7 +75,7 @@ def test_a_rule_rolls_back_only_if_that_helps_and_never_against_a_person(churn, 
     assert (churn.aliases(), "The champion is now version 1" in alerts(project)) == ({"champion": 1}, True)
     assert "rollback by fullcount" in project.call("releases", "churn").out
     assert project.call("rollback", "churn", "--to", 2).status == 0
-    churn.build()
+    churn.build("churn_monitor", first=DAYS[5], force=True)
     assert churn.aliases() == {"champion": 2}
 
 
