@@ -14,6 +14,7 @@ from fullcount.ledger.attempts import attempts_by_id, attempts_where
 from fullcount.ledger.decisions import decisions_on
 from fullcount.partitions.reads import Reads
 from fullcount.partitions.timeline import Timeline
+from fullcount.project.model import MONITOR
 from fullcount.records import Attempt, Head, Pin, Status
 
 _WITHDRAWALS = ("skip", "retract")
@@ -121,8 +122,9 @@ class Lineage:
                 read = set(self._read_by(place)) - seen
                 waiting += read
                 seen |= read
-        is_derived = not self._assets[gap.asset].kind.is_delivered
-        if is_derived and good and causes != {Why.BRANCHED} and not self._why(gap):
+        kind = self._assets[gap.asset].kind
+        is_owed = not kind.is_delivered and kind is not MONITOR  # which leaves out the rows of training on purpose
+        if is_owed and good and causes != {Why.BRANCHED} and not self._why(gap):
             found.omitted[Omission(gap.asset, Why.NOT_BUILT)].add(gap.partition)
 
     def _why(self, place: Place) -> Why | None:
