@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from fullcount.effects.model import Effect, State
-from fullcount.errors import TransientError
+from fullcount.errors import FullcountError, TransientError
 from fullcount.ledger.attempts import attempts_by_id, head_of, newest_first
 from fullcount.project.release import challenger_of, release_of, shadow_of
 from fullcount.records import Attempt, Status
@@ -37,6 +37,10 @@ def seat(
             line = model.line(connection)
             if version.key in line.doomed:
                 raise TransientError(f"Version {version.version} was cleaned up before it became the challenger.")
+            if files.digest in line.barred:
+                raise FullcountError(
+                    f"Version {version.version} has been rolled back meanwhile, so it is no challenger."
+                )
             authorise()
             effect = _seat_of(line, files, alias) or model.intend_seat(connection, alias, version, newest)
     if (effect := model.see_through(effect)).state is not State.APPLIED:
