@@ -43,7 +43,7 @@ _BY_SIZE = ("volume", "gaps", "rosters")
 UNSUITED: dict[str, tuple[str, ...]] = {
     Meaning.SNAPSHOT: ("resent",),
     Meaning.CHANGES: _BY_SIZE,
-    Meaning.CUMULATIVE: (*_BY_SIZE, "values"),
+    Meaning.CUMULATIVE: _BY_SIZE,
 }
 _ONLY_FOR = {
     "resets": Meaning.CUMULATIVE,

@@ -11,6 +11,7 @@ from support.processes import browser_page, chromium_path, dev_server, eventuall
 from support.projects import DAY, ScratchProject, daily_feed, days
 from support.registries import EXAMPLE
 
+pytestmark = pytest.mark.cluster
 DAYS = days(16)
 HOUR = "2025-03-05-14:00"
 STEPS = """\

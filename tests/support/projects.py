@@ -28,7 +28,7 @@ from orchestration_assets.engine.build import open_build
 REPOSITORY = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-P", "-m", "fullcount_cli"]
 DAY = "2025-03-05"
-NO_DEADLINE = {"fresh_by": False}  # for a feed whose days are long past
+NO_DEADLINE = {"fresh_by": None}  # for a feed whose days are long past
 _validated = set()
 _FORGET = """
 import pathlib, sys, fullcount.user_code.loader as loader

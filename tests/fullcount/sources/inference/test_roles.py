@@ -19,8 +19,8 @@ def test_a_cumulative_snapshot_is_keyed_by_its_grid_and_has_no_date_column(drop)
 
     drop.fill("%Y%m%d.csv", DAYS[:4], snapshot)
     feed = drop.init()
-    assert (feed.key, feed.date_column) == (("date", "region"), None)
-    assert drop.builds(4)
+    assert (feed.key, feed.date_column, feed.delivery.kind) == (("date", "region"), None, "cumulative")
+    assert drop.project.build() == {"feed": {"built": 4}, "feed_current": {"built": 1}}
 
 
 def test_what_is_unique_by_luck_is_no_key(drop):
