@@ -217,6 +217,16 @@ def test_five_rows_missing_from_a_running_number_are_held(spell, restarts, lose,
     assert not feed.holds(period + 1, table_of(period + 1))
 
 
+@pytest.mark.parametrize("jumps_at", [0, 500, -1])
+def test_a_jump_that_is_wider_than_a_partition_is_no_loss(jumps_at):
+    table_of = numbered()
+    feed, period = after_weeks(table_of)
+    numbers = table_of(period)["id"].to_numpy().copy()
+    numbers[jumps_at:] += 5 * len(numbers)
+
+    assert not feed.holds(period, pa.table({"id": numbers})), feed.said
+
+
 def test_a_running_number_that_skips_by_nature_is_held_only_for_far_more():
     table_of = numbered(skips=0.02)
     feed, period = after_weeks(table_of, days=50)

@@ -55,7 +55,7 @@ class Seam(_Numbers):
         seam, series = _seam(now, past, subject), now.sketch.series[subject]
         assert seam
         missing, before = seam
-        if missing > 10 * now.rows:  # a new range of numbers has been opened
+        if _is_a_jump(missing, now, past):
             return None
         start, rows = f"{subject} starts at {series.first}", missing * now.rows / series.distinct
         if series.first <= before.last:
@@ -70,8 +70,12 @@ def _skipped(now: Observation, past: Past, column: str) -> float | None:
     if len(earlier) < 3 or (density := middle([one.distinct / one.length for one in earlier])) < 0.5:
         return None
     missing = density * series.length - series.distinct
-    # One stray number far from the rest leaves a hole that no rows could fill.
-    return missing if missing < 10 * now.rows else None
+    return None if _is_a_jump(missing, now, past) else missing
+
+
+def _is_a_jump(missing: float, now: Observation, past: Past) -> bool:
+    """A stray number, or a new range of them, leaves a hole that is wider than any partition could fill."""
+    return missing > 2 * max(one.rows for one in (now, *now.once(recent, past)))
 
 
 def _seam(now: Observation, past: Past, column: str) -> tuple[float, Series] | None:
