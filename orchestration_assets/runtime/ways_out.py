@@ -30,7 +30,10 @@ def ways_out(timeline: Timeline, name: str, keys: set[str]) -> defaultdict[str, 
         decision, ways = fields["decision"] if fields else _NO_DECISION, found[recovery.partition or ""]
         action = f"[{decision}]({form_link(site.project, fields)})" if fields else f"`{recovery.commands[0]}`"
         earlier = f"{ways[decision]} " if decision in ways else ""
-        ways[decision] = f"{earlier}{as_markdown(recovery.when)}: {action}."
+        when = (
+            recovery.when.replace("add --once", "set once to true") if fields else recovery.when
+        )  # as the form has it
+        ways[decision] = f"{earlier}{as_markdown(when)}: {action}."
     if keys and open_drift(site, name):
         found[""] |= drift_links(site.project, site.project.assets[name].declared_name)
     return found

@@ -53,7 +53,9 @@ def test_a_day_that_shrinks_in_a_database_is_held_and_turned_down_through_its_li
     assert not team.materialize("orders", partition_key=LAST).success
     assert team.colours("orders", DAYS) == [GREEN, RED]
 
-    form = form_in(team.headline("orders", "all-clear").description, "remove")
+    ways_out = team.headline("orders", "all-clear").description
+    assert ("set once to true" in ways_out, "--once" in ways_out) == (True, False)
+    form = form_in(ways_out, "remove")
     decide = team.definitions().resolve_job_def("scratch_decide")
     assert decide.execute_in_process(form | {"author": "lead", "reason": "it was purged"}).success
     assert team.materialize("orders", partition_key=LAST).success
