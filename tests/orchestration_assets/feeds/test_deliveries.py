@@ -169,3 +169,29 @@ def test_a_moved_inbox_holds_nothing(project):
     project.build()
 
     assert (held(project), project.served("orders")) == ([], {"2025-03-03": 3})
+
+
+@pytest.mark.parametrize("key", [["id"], []])
+def test_a_row_of_last_month_in_the_new_months_file_leaves_the_rest_of_that_month_in_the_state(project, key):
+    again = sales("2025-03-05", "2025-03-05")[:1]
+    declare(project, "cumulative", key=key)
+    for day in days(4, "2025-03-30"):
+        project.deliver(day, csv_of(sales(day[:8] + "01", day) + (again if day >= "2025-04" else [])))
+
+    project.build()
+
+    assert (held(project), set(current(project))) == ([], set(sales("2025-03-01", "2025-04-02")))
+
+
+@pytest.mark.parametrize("key", [["id"], []])
+@pytest.mark.parametrize("age", [3, 5])
+def test_one_old_row_in_a_rolling_extract_leaves_the_days_before_its_window_in_the_state(project, key, age):
+    keys = days(5)
+    old = sales(before(keys[-1], age), before(keys[-1], age))[:1]
+    declare(project, "rolling", date_column="day", key=key)
+    for day in keys:
+        project.deliver(day, csv_of(sales(before(day, 2), day) + (old if day == keys[-1] else [])))
+
+    project.build()
+
+    assert (held(project), current(project)) == ([], sorted(sales(before(keys[0], 2), keys[-1])))
