@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import date
 
 import duckdb
 import pandas as pd
@@ -37,15 +38,16 @@ class FullcountResource(DuckDBResource):
             create_all_views(site, connection, are_temporary=self.database != ":memory:")
             yield connection
 
-    def read(self, asset: str, partition: str | None = None) -> pd.DataFrame:
+    def read(self, asset: str, partition: str | date | None = None) -> pd.DataFrame:
         """Return one partition of a table, or all that is published of it.
 
         A partition that was skipped has no rows. One that is not published yet raises FullcountError.
         """
+        key = None if partition is None else str(partition)  # a date stands for its key
         with open_site(self.project) as site, connect(site.project.settings.timezone) as connection:
             if asset not in site.project.tables:
                 raise UsageError(f"`{asset}` is not a table. {suggestion(asset, site.project.tables)}")
-            table: pa.Table = connection.sql(_query(site, asset, partition)).to_arrow_table()
+            table: pa.Table = connection.sql(_query(site, asset, key)).to_arrow_table()
         return to_frame(table)
 
 

@@ -2,10 +2,13 @@
 
 import sqlite3
 from contextlib import closing
+from datetime import date
 
 from support.dagster_ui import form_in
 from support.in_dagster import between
 from support.projects import days
+
+from orchestration_assets import FullcountResource
 
 DAYS = FIRST, LAST = days(2)
 DAILY = {"every": "day", "start": FIRST, "end": LAST}
@@ -61,3 +64,4 @@ def test_a_day_that_shrinks_in_a_database_is_held_and_turned_down_through_its_li
     assert team.materialize("orders", partition_key=LAST).success
     assert team.colours("orders", DAYS) == [GREEN, GREEN]
     assert project.attempts("orders")[-1].result.rows_out == 10
+    assert len(FullcountResource(project=str(project.root)).read("orders", date.fromisoformat(LAST))) == 10
