@@ -28,7 +28,7 @@ def describe_troubles(site: Site, names: Sequence[str], most: int | None = _MOST
             sentences = [
                 *first.reasons,
                 what_stands(site.store, site.project.assets[name], heads, first.partition),
-                next_step(first),
+                next_step(first, heads),
             ]
             lines.append(f"{where} {first.status}: {' '.join(filter(None, sentences))}")
         lines += _warnings(site, name, most)

@@ -20,12 +20,15 @@ def readers_get(store: Store, heads: dict[str, Head], partition: str) -> str:
     return f"Readers still get data up to {newest}." if newest < partition else "Readers get the other partitions."
 
 
-def next_step(attempt: Attempt) -> str:
+def next_step(attempt: Attempt, heads: dict[str, Head]) -> str:
     target = label(attempt.asset, attempt.partition)
     origin = "source" if attempt.was_fetched else "file" if attempt.sources else "code"
     mend = {"source": "Mend the source", "file": "Ask for the file again", "code": "Mend the code or its input"}[origin]
     if attempt.can_be_accepted:
-        return f'{mend}; or if it is right: fullcount accept {target} --reason "..."'
+        accept = f'if it is right: fullcount accept {target} --reason "..."'
+        if attempt.was_fetched and heads[attempt.partition].served_id:  # to accept a purge would give up the rows
+            return f'{mend}; or to keep the published rows: fullcount remove {target} --reason "..."; or {accept}'
+        return f"{mend}; or {accept}"
     if attempt.status is Status.HELD and all(problem.check == SCHEMA for problem in attempt.problems):
         return f"Correct the {origin} or the declaration, then run again."
     return (

@@ -45,7 +45,7 @@ def unpublished(site: Site, running: Collection[str]) -> Iterator[Condition]:
             asset=name,
             title=f"{which(name, keys)} {status}",
             lines=(*map(_explained, newest), *_account(keys), *filter(None, [stands])),
-            action=_ACCEPTED if is_accepted else next_step(newest[-1]) or f"See `fullcount status {name}`.",
+            action=_ACCEPTED if is_accepted else next_step(newest[-1], heads) or f"See `fullcount status {name}`.",
             recovery=f"{name} has no {status} partition any more",
             # Another bad file for the same day is news. Another failure of the same task is not.
             items=tuple(f"{key} {content[:8]}" for key, content in zip(keys, contents, strict=True))

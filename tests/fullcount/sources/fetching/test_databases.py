@@ -67,6 +67,7 @@ def test_a_purge_is_held_until_a_person_says_which_rows_stand(project, database,
     database.run("DELETE FROM orders WHERE id >= 902")
     for _ in range(2):
         assert (project.build()["orders"], project.served("orders")[DAYS[-1]]) == ({"held": 1, "reused": 9}, 20)
+    assert f"fullcount {verb} orders {DAYS[-1]}" in project.call("status").text
 
     assert project.call(verb, "orders", DAYS[-1], *REASON).status == 0
 
