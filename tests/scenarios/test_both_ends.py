@@ -16,7 +16,7 @@ class Story:
     def __init__(self, project, database, seed):
         self.project, self.database, self.chance = project, database, random.Random(seed)
         self.source = {key: {at * 1000 + n: n for n in range(20)} for at, key in enumerate(KEYS)}
-        self.served, self.withdrawn, self.ids = {}, set(), 10_000
+        self.served, self.withdrawn, self.ids = {}, {}, 10_000
         database.run("CREATE TABLE orders (id INTEGER, placed DATE, n INTEGER)")
         for key in KEYS:
             self.put(key)
@@ -55,8 +55,8 @@ class Story:
 
     def retract_or_restore(self, key):
         assert self.project.call("restore" if key in self.withdrawn else "retract", "orders", key, *REASON).status == 0
-        self.withdrawn ^= {key}
-        self.served.pop(key, None)
+        leaving, joining = (self.withdrawn, self.served) if key in self.withdrawn else (self.served, self.withdrawn)
+        joining[key] = leaving.pop(key)
 
     def tamper(self, key):
         if key in self.served:

@@ -44,7 +44,12 @@ class Database:
 class MariaDb:
     def __init__(self, folder):
         self.port, self._folder = free_port(), folder
-        self._options = ["--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
+        self._options = [
+            "--no-defaults",
+            f"--datadir={folder}/data",
+            f"--tmpdir={folder}",
+            f"--user={getpass.getuser()}",
+        ]
         self._options += ["--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0"]
         subprocess.run([program("mariadb-install-db"), *self._options], check=True, capture_output=True)
         Path(folder, "users.sql").write_text(f"GRANT ALL ON *.* TO fullcount@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n")

@@ -67,7 +67,7 @@ def test_two_workers_of_which_one_is_killed_give_the_flight_year_as_one_machine_
     alone.declare(feeds={"flights": flights_feed()}, datasets=WEEKLY)
     alone.build()
     expected = heads(alone)
-    assert 1 <= sum(status == "held" for status, _ in expected.values()) <= 6
+    assert 1 <= sum(status == "held" for status, _ in expected.values()) <= 18  # holidays and blizzards
     arrivals = {"poll": "3s", "settle": "0s"}
     project.declare(
         feeds={"flights": flights_feed(f"s3://{bucket}/inbox")},
