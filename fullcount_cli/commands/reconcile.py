@@ -10,12 +10,15 @@ if TYPE_CHECKING:
     from fullcount.site import Site
 
 PANEL = OPERATE
+_BUT_HALTED = "No outside system has changed. But something is held or has failed: see `fullcount status`."
 
 
 def command(as_json: Json = False) -> None:
     """Compare outside systems with the ledger, and settle effects whose outcome is unknown, as the sensors do."""
     from dataclasses import asdict
 
+    from fullcount.ledger.attempts import heads_of
+    from fullcount.records import Status
     from fullcount.releases.overall import reconcile
     from fullcount.releases.standing import alias_standings
     from fullcount_cli.alerting import alerting, open_or_alert
@@ -25,6 +28,7 @@ def command(as_json: Json = False) -> None:
         polled = (asset for asset in site.project.assets.values() if kind_of(asset).poll(asset.spec))
         compared = [finding for asset in polled for finding in kind_of(asset).compare(site, asset, math.inf).findings]
         findings = reconcile(site) + compared
+        is_halted = any(heads_of(site.ledger, name, Status.HELD, Status.FAILED) for name in site.project.assets)
         if standings := alias_standings(site):
             _tell_dagster(site)
     if as_json:
@@ -34,7 +38,9 @@ def command(as_json: Json = False) -> None:
             print_table(
                 ("alias", "ledger", "last seen", "changes can be made", "loads and predicts"), map(_row, standings)
             )
-        for line in [f"{finding.kind}: {finding.message}" for finding in findings] or ["Nothing needs attention."]:
+        for line in [f"{finding.kind}: {finding.message}" for finding in findings] or [
+            _BUT_HALTED if is_halted else "Nothing needs attention."
+        ]:
             say(line)
     if any(finding.needs_person for finding in findings):
         raise typer.Exit(TROUBLE)

@@ -31,7 +31,5 @@ def _findings(name: str, changes: dict[str, FullcountError | None]) -> Iterable[
     if errors := [error for error in changes.values() if error]:
         yield Finding(Found.SOURCE_UNREACHABLE, name, "", f"{name} cannot be compared with its source. {errors[0]}")
     if keys := [key for key, error in changes.items() if not error]:
-        message = (
-            f"The source has other rows for {some_partitions(name, keys)} than were loaded. `fullcount run` loads them."
-        )
+        message = f"{some_partitions(name, keys)}: the source has rows that are not loaded. `fullcount run` loads them."
         yield Finding(Found.SOURCE_CHANGED, name, " ".join(keys), message)
