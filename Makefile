@@ -3,6 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 BESIDE := .venv/integrations
+# The tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 # The tests in which pandas does the work.
 WITH_PANDAS := tests/fullcount/user_code/test_frames.py tests/asset_checks/test_schema_check.py \
 	tests/orchestration_assets/datasets tests/orchestration_assets/own_history tests/scenarios/test_models_and_reports.py
@@ -21,9 +23,9 @@ test: $(READY)
 test-cluster: $(READY)
 	$(BIN)/pytest -m cluster
 
-# With pandas 2, beside dbt and Dagster's other integrations. Only what is imported is compiled, once.
+# With pandas 2, beside dbt and Dagster's other integrations.
 test-integrations: $(BESIDE)/.ready
-	PYTHONDONTWRITEBYTECODE= $(BESIDE)/bin/pytest -n 2 --dist loadfile -m 'not cluster' tests/scenarios/integrations $(WITH_PANDAS)
+	$(BESIDE)/bin/pytest -n 2 --dist loadfile -m 'not cluster' tests/scenarios/integrations $(WITH_PANDAS)
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 
 import dagster as dg
+import pytest
 from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteJobOrigin, RemoteRepositoryOrigin
 from support.processes import dev_server, eventually
 from support.projects import DAY, daily_feed
@@ -25,6 +26,7 @@ def last_beat(project):
         return heartbeat_of(site.ledger, DAEMON).seen_at or 0
 
 
+@pytest.mark.cluster
 def test_a_frozen_and_a_killed_daemon_each_raise_one_alert_and_a_restart_sends_one_recovery(project, receiver):
     settings = {"alerts": [receiver.url], "watchdog": {"grace": f"{GRACE}s", "poll": "1s"}, "arrivals": False}
     project.declare(feeds={"orders": daily_feed(end=DAY)}, **settings)
@@ -65,6 +67,7 @@ def add_run(instance, status, **fields):
     return instance.add_run(dg.DagsterRun(job_name="assets", status=status, **fields))
 
 
+@pytest.mark.cluster
 def test_a_run_is_stuck_if_it_does_not_start_and_no_other_is_at_work():
     with dg.instance_for_test() as instance:
         assert stuck_since(instance) is None
@@ -77,6 +80,7 @@ def test_a_run_is_stuck_if_it_does_not_start_and_no_other_is_at_work():
         assert stuck_since(instance)
 
 
+@pytest.mark.cluster
 def test_a_run_that_fails_before_it_reaches_the_ledger_is_an_alert_if_it_is_ours(project):
     project.declare(feeds={"orders": daily_feed(end=DAY)})
     with dg.instance_for_test() as instance, open_site(project.root) as site:
