@@ -27,12 +27,14 @@ import sys, dlt, pyarrow.dataset
 from dlt.sources.sql_database import sql_table
 direction, url, way = sys.argv[1:]
 if direction == "in":
+    url = url.replace("://", "+psycopg2://")
     rows = sql_table(url, "orders", backend=way, chunk_size=200_000, reflection_level="full")
-    pipeline = dlt.pipeline("load", "state", dlt.destinations.filesystem("dlt"), dataset_name="d")
+    pipeline = dlt.pipeline("load", "state", destination=dlt.destinations.filesystem("dlt"), dataset_name="d")
     pipeline.run(rows, loader_file_format="parquet")
 else:
     rows = dlt.resource(pyarrow.dataset.dataset("dlt/d/orders").to_batches(), name="orders")
-    dlt.pipeline(way, "state", dlt.destinations.postgres(url), dataset_name=way).run(rows, loader_file_format=way)
+    pipeline = dlt.pipeline(way, "state", destination=dlt.destinations.postgres(url), dataset_name=way)
+    pipeline.run(rows, loader_file_format=way)
 """
 os.environ |= {"RUNTIME__DLTHUB_TELEMETRY": "false", "DATA_WRITER__FILE_MAX_ITEMS": "250000", "LOAD__WORKERS": "2"}
 os.environ |= {"DATA_WRITER__BUFFER_MAX_ITEMS": "200000", "NORMALIZE__DATA_WRITER__DISABLE_COMPRESSION": "true"}
