@@ -12,9 +12,20 @@ from support.registries import EXAMPLE, Faults, mlflow_server
 
 
 @pytest.fixture(scope="session")
-def server_port(tmp_path_factory):
+def shared_server_port(tmp_path_factory):
     with mlflow_server(tmp_path_factory.mktemp("mlflow")) as port:
         yield port
+
+
+@pytest.fixture
+def server_port(shared_server_port):
+    """A real MLflow server with an empty registry: a name that an earlier test has left behind would be drift."""
+    from mlflow import MlflowClient
+
+    client = MlflowClient(*[f"http://127.0.0.1:{shared_server_port}"] * 2)
+    for model in client.search_registered_models():
+        client.delete_registered_model(model.name)
+    return shared_server_port
 
 
 @pytest.fixture
