@@ -78,6 +78,7 @@ class Screen:
 
     def _by_band(self, now: Observation, past: Past) -> Iterator[Alarm]:
         """The count goes by the band that people are shown."""
+        now.sizes[COUNT.name, ""] = COUNT.size(now, past, "")  # later it would take a second forecast
         if (band := self.band(now)) and now.rows < band.doubtful:
             yield Alarm(COUNT, "", COUNT.finding(now, past, ""), 0, holds=now.rows < band.least)
 

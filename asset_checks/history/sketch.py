@@ -7,6 +7,7 @@ from base64 import b64decode, b64encode
 from bisect import bisect_left
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 FORMAT = 1  # raise it when a sketch is made differently, and stored partitions are sketched again
@@ -103,10 +104,12 @@ class Roster(NamedTuple):
             return True
         if not self.others:
             return False
-        bits = bits_of(number_of(value), 4 * len(self.others))
-        return all(int(self.others[bit // 4], 16) >> (3 - bit % 4) & 1 for bit in bits)
+        width = 4 * len(self.others)
+        marks, (a, b, c) = int(self.others, 16), bits_of(number_of(value), width)
+        return bool(marks >> (width - 1 - a) & marks >> (width - 1 - b) & marks >> (width - 1 - c) & 1)
 
 
+@lru_cache(maxsize=1 << 14)  # the same values come day after day
 def number_of(value: str) -> int:
     """Return 32 bits that stand for a value. A whole number stands for itself, so that many are hashed at once."""
     is_number = value[-1:].isdigit() and _WHOLE_NUMBER.fullmatch(value)

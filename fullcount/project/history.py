@@ -30,6 +30,10 @@ class HistoryChecks(Section):
             return value
         return {name: word == "true" for name, field in cls.model_fields.items() if field.annotation is bool}
 
+    @property
+    def is_on(self) -> bool:
+        return any(value is True for _, value in self)
+
 
 class Compared(Tabular):
     """The declarations of a table that has a history."""

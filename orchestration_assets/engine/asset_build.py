@@ -12,7 +12,9 @@ from asset_checks.judge import Judge
 from fullcount.assignment import Assignment
 from fullcount.ledger.attempts import record
 from fullcount.ledger.caches import remember_scans
+from fullcount.periods import Interval
 from fullcount.records import Attempt, Head, Status, Work
+from fullcount.site import Site
 from fullcount.wording import label
 from fullcount.workers.pool import Pool
 from fullcount.workers.process import Try
@@ -71,16 +73,21 @@ def verdict_on_stored(judge: Judge, step: Step) -> Attempt | None:
     return None if is_head and (attempt.status, attempt.problems) == (stored.status, stored.problems) else attempt
 
 
-def assignment_for(planner: Planner, draft: Attempt, scratch: Path, is_a_partition: bool = True) -> Assignment:
-    calendar, project = planner.calendar, planner.site.project
+def assignment_for(planner: Planner, draft: Attempt, scratch: Path) -> Assignment:
+    calendar = planner.calendar
+    interval = calendar.interval(calendar.period_of(draft.partition)) if calendar else None
+    return _assignment(planner.site, draft, scratch, interval)
+
+
+def _assignment(site: Site, draft: Attempt, scratch: Path, interval: Interval | None) -> Assignment:
     return Assignment(
-        root=project.root,
-        store=planner.site.store,
+        root=site.project.root,
+        store=site.store,
         scratch=scratch,
-        zone=project.zone,
+        zone=site.project.zone,
         asset=draft.asset,
         partition=draft.partition,
-        interval=calendar.interval(calendar.period_of(draft.partition)) if calendar and is_a_partition else None,
+        interval=interval,
         inputs=draft.inputs,
         sources=draft.sources,
         key=draft.work_key or draft.key,
@@ -149,18 +156,18 @@ class AssetBuild:
         spec = self._asset.spec
         limits = (spec.timeout.total_seconds(), spec.retry.attempts, spec.retry.backoff.total_seconds())
         for step in steps:
-            if step.draft and step.action in (Action.COMPUTE, Action.REAUDIT):
-                stored = step.stored.result if step.stored else None
-                assignment = assignment_for(self._planner, step.draft, self._scratch)
-                assignment = replace(assignment, is_forced=step.is_forced)
-                call: Callable[[], object] = partial(
-                    perform, self._planner.kind, self._planner.recipe, assignment, stored
-                )
+            if call := self._task_of(step):
                 self._tasks[step.partition] = submit_with_retries(self._pool, call, *limits)
-            elif step.draft and step.action is Action.CLEAR:
-                assignment = assignment_for(self._planner, step.draft, self._scratch, is_a_partition=False)
-                call = partial(self._planner.kind.clear, self._planner.recipe, replace(assignment, key=step.clears))
-                self._tasks[step.partition] = submit_with_retries(self._pool, call, *limits)
+
+    def _task_of(self, step: Step) -> Callable[[], object] | None:
+        if not step.draft or step.action not in (Action.COMPUTE, Action.REAUDIT, Action.CLEAR):
+            return None
+        kind, recipe = self._planner.kind, self._planner.recipe
+        if step.action is Action.CLEAR:  # it may be no partition of today's calendar
+            assignment = _assignment(self._site, step.draft, self._scratch, None)
+            return partial(kind.clear, recipe, replace(assignment, key=step.clears))
+        assignment = replace(assignment_for(self._planner, step.draft, self._scratch), is_forced=step.is_forced)
+        return partial(perform, kind, recipe, assignment, step.stored.result if step.stored else None)
 
     def _conclude(self, step: Step, judge: Judge) -> Attempt | None:
         if step.action is Action.JUDGE:

@@ -79,11 +79,17 @@ class Planner:
         outdated = (
             key for key, head in self.heads.items() if head.served_id and head.declared_key != self._declared_key
         )
-        wanted = {
-            *self.timeline.keys(self.asset.name, start, self._request.end),
-            *(outdated if self._key_maker else ()),
-        }
+        wanted = set(self.timeline.keys(self.asset.name, start, self._request.end))
+        if start and self._is_history():
+            wanted |= set(self.timeline.keys(self.asset.name, None, self._request.end)) - self.heads.keys()
+        wanted.update(outdated if self._key_maker else ())
         return [*sorted(self._strays), *sorted(wanted)]
+
+    def _is_history(self) -> bool:
+        """Say whether a verdict of this run rests on its earlier partitions."""
+        project = self.site.project
+        below = (project.assets[name] for name in project.with_downstream([self.asset.name]))
+        return any(asset.name in self._request.assets and kind_of(asset).needs_its_past(asset) for asset in below)
 
     def in_range(self) -> list[str]:
         return self.timeline.keys(self.asset.name, self._request.start, self._request.end)

@@ -123,6 +123,10 @@ class Feeds(AssetKind[Feed]):
     def history(self, asset: Asset) -> Feed:
         return self.spec_of(asset)
 
+    def needs_its_past(self, asset: Asset) -> bool:
+        """Earlier files are judged without being published. A source would then have to be asked twice."""
+        return self.spec_of(asset).is_fetched and super().needs_its_past(asset)
+
     def lint(self, linter: Linter, spec: Feed) -> Shape:
         feed = linter.with_schema(spec)
         with linter.catching("bad_function", ("python",)):

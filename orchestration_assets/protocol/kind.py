@@ -117,6 +117,10 @@ class AssetKind(ABC, Generic[Spec]):
         """Return the settings by which each partition is compared with the earlier ones, if it is."""
         return None
 
+    def needs_its_past(self, asset: Asset) -> bool:
+        """Say whether its earlier partitions, and what they read, must be built for a later one to be judged."""
+        return bool((compared := self.history(asset)) and compared.history.is_on)
+
     # Its lint
 
     @abstractmethod

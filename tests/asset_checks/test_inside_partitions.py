@@ -113,6 +113,14 @@ def test_verdicts_and_their_words_are_the_same_however_a_backfill_is_split(proje
     assert "taken as the norm" in project.standing("orders", KEYS[32])["warnings"][-1]
 
 
+def test_a_dataset_is_held_the_same_when_its_last_day_is_built_first(project):
+    sql = f"SELECT * FROM orders WHERE shop <> 'isles' OR _partition <> '{KEYS[29]}'"
+    till(project, 30, datasets={"watched": {"sql": sql, "inputs": ["orders"], "history": True}})
+
+    assert project.build(first=KEYS[29]) == {"orders": {"built": 30}, "watched": {"built": 29, "held": 1}}
+    assert held(project, "watched") == [29]
+
+
 def test_a_dataset_that_asks_for_history_is_held_where_its_join_loses_a_shop(project):
     sql = f"SELECT * FROM orders WHERE shop <> 'isles' OR _partition <> '{KEYS[29]}'"
     plain = {"sql": sql, "inputs": ["orders"]}

@@ -5,9 +5,10 @@ from functools import cache
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from asset_checks.history.sketching.tallies import Numbers, real_numbers, tally_of, whole_numbers
+
+_NONE = np.empty(0, np.int64)
 
 
 class Sort(Enum):
@@ -21,11 +22,11 @@ class Sort(Enum):
 class Column:
     def __init__(self, name: str, array: pa.Array) -> None:
         self.name, self.sort = name, sort_of(array.type)
-        self.array = array.cast(pa.string()) if array.type == pa.bool_() else array
-        self.numbers: Numbers = np.empty(0, np.int64)  # those that are not null, in the file's order
+        self.array = array.cast(pa.string()) if isinstance(array, pa.BooleanArray) else array
+        self.numbers: Numbers = _NONE  # those that are not null, in the file's order
         self.texts: pa.Array = None  # distinct, as they first come
         if self.sort is Sort.TEXT:
-            self.texts, rows = pc.value_counts(self.array.drop_null() if array.null_count else self.array).flatten()
+            self.texts, rows = (self.array.drop_null() if array.null_count else self.array).value_counts().flatten()
             self.values, self.rows = self.numbers, whole_numbers(rows)
         else:
             if self.sort is not Sort.OTHER:

@@ -12,21 +12,25 @@ _STRAY_ONE_IN = 50  # distinct values
 
 
 def look_of(column: Column, is_counter: bool) -> Look:
+    length = len(column.array)
+
     def share(rows: int) -> int:
-        return -(-rows * PER_MILLE // len(column.array))  # rounded up, so that only no rows are none
+        return -(-rows * PER_MILLE // length)  # rounded up, so that only no rows are none
 
     filled, varied = share(column.filled), share(column.filled - column.most_rows)
     if column.sort is Sort.TEXT and column.filled:
         _, offsets, _ = column.array.buffers()
-        bounds = np.frombuffer(offsets, np.int32, len(column.array) + 1, 4 * column.array.offset)
-        length = _steps(math.log1p(int(bounds[-1] - bounds[0]) / column.filled))
-        return Look(Kind.TEXT, filled, varied, 0, column.distinct, length, 0, 0)
+        bounds = np.frombuffer(offsets, np.int32, length + 1, 4 * column.array.offset)
+        size = _steps(math.log1p(int(bounds[-1] - bounds[0]) / column.filled))
+        return Look(Kind.TEXT, filled, varied, 0, column.distinct, size, 0, 0)
     if column.sort not in (Sort.INTEGER, Sort.REAL) or not column.filled:
         return Look(Kind.OTHER, filled, varied if column.distinct else 0, 0, column.distinct, 0, 0, 0)
     values, rows = column.values, column.rows
     low, high, nonzero, negative = float(values[0]), float(values[-1]), column.filled, 0
-    if low <= 0:
-        negative = int(rows[: values.searchsorted(0)].sum()) if low else 0
+    if low == 0:
+        values, rows, nonzero = values[1:], rows[1:], nonzero - int(rows[0])
+    elif low < 0:
+        negative = int(rows[: values.searchsorted(0)].sum())
         is_nonzero = values != 0
         values, rows = np.abs(values[is_nonzero].astype(float)), rows[is_nonzero]
         nonzero = int(rows.sum())

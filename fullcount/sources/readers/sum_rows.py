@@ -133,6 +133,8 @@ class TableSums:
 def _leading_sums(numbers: list[np.ndarray]) -> tuple[list[int], int]:
     """Return rows that divide the whole table into groups, each the sum of its own, and how telling that is."""
     for column in numbers:
+        if column.max() * 1.001 < 2 * column.min():  # as with a year or an id, none is the sum of two others
+            continue
         running = np.cumsum(column)
         for first in (0, 1):  # below the total of all groups
             bounds = [first]

@@ -160,3 +160,21 @@ def test_a_dlt_resource_works_as_a_function(project, monkeypatch):
     project.build()
 
     assert project.served("payments") == dict.fromkeys(DAYS, 3), project.reasons("payments", DAYS[0])
+
+
+def test_a_short_day_is_held_when_it_is_asked_for_first_and_no_day_is_fetched_twice(project, api):
+    project.write("sources.py", (project.root / "sources.py").read_text().replace('return page["total"]', ""))
+    declare(project, recheck=0)
+    api.stops_early.add(DAYS[15])
+
+    assert project.build(first=DAYS[15], last=DAYS[15]) == {"payments": {"built": 15, "held": 1}}
+    project.build()
+
+    assert {day for day in DAYS if api.calls[day] != 1} == {DAYS[15]}
+
+
+def test_without_history_only_the_days_that_are_asked_for_are_fetched(project, api):
+    declare(project, history=False)
+
+    assert project.build(first=DAYS[15], last=DAYS[15]) == {"payments": {"built": 1}}
+    assert set(api.calls) == {DAYS[15]}
