@@ -58,13 +58,6 @@ def title_of(url: URL) -> str:
     return URL.create(url.get_backend_name(), host=url.host, port=url.port, database=url.database).render_as_string()
 
 
-def libpq_address(url: URL) -> str:
-    options = {"connect_timeout": str(CONNECT_SECONDS), "client_encoding": "utf8", **url.query}
-    address = url.set(drivername=POSTGRES, query=options).render_as_string(hide_password=False)
-    start, mark, query = address.partition("?")
-    return start.replace(" ", "%20") + mark + query.replace("+", "%20")  # libpq does not take + for a space
-
-
 def table_of(name: str, *columns: Any) -> TableClause:
     schema, _, own = name.rpartition(".")
     return table(own, *columns, schema=schema or None)

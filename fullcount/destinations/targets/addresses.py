@@ -31,17 +31,17 @@ def title(root: Path, export: Export) -> str:
 
 
 def target_of(root: Path, export: Export, zone: ZoneInfo, scratch: Path) -> "Target":
-    return _table(root, export, scratch) if export.table else _folder(root, export, zone, scratch)
+    return _table(root, export) if export.table else _folder(root, export, zone, scratch)
 
 
-def _table(root: Path, export: Export, scratch: Path) -> "Target":
+def _table(root: Path, export: Export) -> "Target":
     from fullcount.destinations.targets.database import DatabaseTable
     from fullcount.destinations.targets.families import MySqlTable, SqliteTable
     from fullcount.destinations.targets.postgres import PostgresTable
 
     url = url_of(export.to, root)
     kind = {POSTGRES: PostgresTable, MYSQL: MySqlTable, SQLITE: SqliteTable}.get(family_of(url), DatabaseTable)
-    return kind(url, export.table or "", title(root, export), scratch)
+    return kind(url, export.table or "", title(root, export))
 
 
 def _folder(root: Path, export: Export, zone: ZoneInfo, scratch: Path) -> "Target":

@@ -11,16 +11,16 @@ from fullcount.destinations.targets.checksums import with_schema
 _BLOCK = 16 << 20  # a row must fit in one
 
 
-def read_csv(path: Path, schema: pa.Schema, has_header: bool) -> Iterator[pa.Table]:
+def read_csv(path: Path, schema: pa.Schema) -> Iterator[pa.Table]:
     if not path.stat().st_size:
         return
-    reading = csv.ReadOptions(use_threads=False, block_size=_BLOCK, column_names=None if has_header else schema.names)
+    reading = csv.ReadOptions(use_threads=False, block_size=_BLOCK)
     parsing = csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False)
     converting = csv.ConvertOptions(
         column_types=schema,
         null_values=[""],
-        true_values=["t", "true"],
-        false_values=["f", "false"],
+        true_values=["true"],
+        false_values=["false"],
         strings_can_be_null=True,
         quoted_strings_can_be_null=False,
     )

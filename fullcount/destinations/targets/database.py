@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from decimal import Decimal
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import sqlalchemy as sa
 from alembic.migration import MigrationContext
 from alembic.operations import Operations
+from sqlalchemy.engine.interfaces import ReflectedColumn
 
 from fullcount.destinations.targets.checksums import Unreadable, difference
 from fullcount.destinations.targets.protocol import Rows, Target, refuse_nested, refuse_other_columns, require_exact
@@ -27,15 +27,15 @@ _KEY_TYPE = sa.String(32)
 
 
 class DatabaseTable(Target):
-    def __init__(self, url: sa.URL, name: str, title: str, scratch: Path) -> None:
+    def __init__(self, url: sa.URL, name: str, title: str) -> None:
         schema, _, self.name = name.rpartition(".")
-        self.url, self.schema, self.title, self.scratch = url, schema or None, title, scratch
+        self.url, self.schema, self.title = url, schema or None, title
         self._engine: sa.Engine | None = None
-        self._spellings: dict[str, str] = {}  # of the columns there, as they were last seen
+        self.there: dict[str, ReflectedColumn] = {}  # as last seen, by their names in lower case
 
     def has(self, partition: str) -> bool:
         with self.connected() as connection:
-            table = self._table()
+            table = self.table()
             one = sa.select(sa.literal(1)).where(table.c[PARTITION_COLUMN] == partition).limit(1)
             return PARTITION_COLUMN in self._columns(connection) and connection.scalar(one) is not None
 
@@ -44,11 +44,8 @@ class DatabaseTable(Target):
         with self.connected() as connection:
             self._fit(connection, rows.schema)
             connection.commit()  # so that readers do not wait for the load behind a change of the table
-            table = self._table(rows.schema)
-            self.delete(connection, partition)
-            self.insert(connection, table, partition, rows)
-            require_exact(self.title, self._difference(connection, partition, rows))
-            connection.commit()
+            self._columns(connection)
+        self.load(partition, rows)
 
     def remove(self, partition: str) -> None:
         with self.connected() as connection:
@@ -62,13 +59,13 @@ class DatabaseTable(Target):
                 return "the table is gone" if rows.count else None
             if lacking := [name for name in (*rows.schema.names, PARTITION_COLUMN) if name.lower() not in there]:
                 return f"it has no column {listed(lacking)}"
-            return self._difference(connection, partition, rows)
+            return self.read_back(connection, partition, rows)
 
     def stamps(self, partitions: Sequence[str], columns: Sequence[str]) -> dict[str, str]:
         with self.connected() as connection:
             if not self._columns(connection).keys() >= {PARTITION_COLUMN, *map(str.lower, columns)}:
                 return {}
-            *ours, key = self._table(pa.schema((name, pa.string()) for name in columns)).c
+            *ours, key = self.table(pa.schema((name, pa.string()) for name in columns)).c
             if (checksum := checksum_of(family_of(self.url), ours)) is None:
                 return {}
             query = sa.select(key, sa.func.count(), checksum).where(key.in_(partitions)).group_by(key)
@@ -85,11 +82,22 @@ class DatabaseTable(Target):
     def create(self, connection: sa.Connection, table: sa.Table) -> None:
         table.create(connection)
 
-    def insert(self, connection: sa.Connection, table: sa.Table, partition: str, rows: Rows) -> None:
-        for batch in (part for whole in rows.batches() for part in whole.to_batches(_ROWS_AT_ONCE) if len(part)):
-            keys = [column.key for column in table.c][:-1]
-            values = [row | {PARTITION_COLUMN: partition} for row in batch.rename_columns(keys).to_pylist()]
-            connection.execute(table.insert(), values)
+    def load(self, partition: str, rows: Rows) -> None:
+        """Replace a partition in one transaction, in a table that has all its columns."""
+        table = self.table(rows.schema)
+        with self.connected() as connection:
+            self.delete(connection, partition)
+            for batch in (part for whole in rows.batches() for part in whole.to_batches(_ROWS_AT_ONCE) if len(part)):
+                keys = [column.key for column in table.c][:-1]
+                values = [row | {PARTITION_COLUMN: partition} for row in batch.rename_columns(keys).to_pylist()]
+                connection.execute(table.insert(), values)
+            require_exact(self.title, self.read_back(connection, partition, rows))
+            connection.commit()
+
+    def read_back(self, connection: sa.Connection, partition: str, rows: Rows) -> str | None:
+        *columns, key = self.table(rows.schema).c
+        theirs = self.read(connection, sa.select(*columns).where(key == partition), rows.schema)
+        return difference(rows.batches(), theirs, rows.schema.names)
 
     def read(self, connection: sa.Connection, query: sa.Select[Any], schema: pa.Schema) -> Iterator[pa.Table]:
         with connection.execute(query.execution_options(stream_results=True)) as result:
@@ -108,18 +116,13 @@ class DatabaseTable(Target):
                 yield connection
 
     def delete(self, connection: sa.Connection, partition: str) -> None:
-        table = self._table()
+        table = self.table()
         self.lock(connection, f"partition {partition}")
         connection.execute(table.delete().where(table.c[PARTITION_COLUMN] == partition))
 
-    def _difference(self, connection: sa.Connection, partition: str, rows: Rows) -> str | None:
-        *columns, key = self._table(rows.schema).c
-        theirs = self.read(connection, sa.select(*columns).where(key == partition), rows.schema)
-        return difference(rows.batches(), theirs, rows.schema.names)
-
     def _fit(self, connection: sa.Connection, schema: pa.Schema) -> None:
         """Create the table, or add the columns that it lacks."""
-        table = self._table(schema)
+        table = self.table(schema)
         if not self._lacking(connection, table):
             return
         self.lock(connection, "shape")
@@ -153,12 +156,12 @@ class DatabaseTable(Target):
             found = sa.inspect(connection).get_columns(self.name, self.schema)
         except sa.exc.NoSuchTableError:
             found = []
-        self._spellings = {column["name"].lower(): column["name"] for column in found}
-        return {column["name"].lower(): column for column in found}
+        self.there = {column["name"].lower(): column for column in found}
+        return self.there
 
-    def _table(self, fields: Any = ()) -> sa.Table:
+    def table(self, fields: Any = ()) -> sa.Table:
         """A key of its own keeps a column's name, which may hold a % or a bracket, out of the parameters."""
-        spelled = self._spellings
+        spelled = {name: column["name"] for name, column in self.there.items()}
         columns = (
             sa.Column(spelled.get(field.name.lower(), field.name), sql_type(field.type), key=f"c{at}")
             for at, field in enumerate(fields)

@@ -75,7 +75,7 @@ class Csv(FileFormat):
                 writer.write_table(self._harmless(batch))
 
     def difference(self, rows: Rows, path: Path) -> str | None:
-        theirs = read_csv(path, self._harmless(rows.schema.empty_table()).schema, has_header=True)
+        theirs = read_csv(path, self._harmless(rows.schema.empty_table()).schema)
         return difference(map(self._harmless, rows.batches()), theirs, rows.schema.names)
 
     def _harmless(self, batch: pa.Table) -> pa.Table:

@@ -1,8 +1,10 @@
 import os
+import random
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from decimal import Decimal
 from unittest import mock
 
 import dagster as dg
@@ -12,9 +14,11 @@ from support.databases import PASSWORD
 from support.exports import AWKWARD, found, tick
 from support.processes import eventually
 from support.projects import daily_feed, days, rows_csv
+from support.relays import losing_a_commit
 
 KEYS = days(3)
 on_servers = pytest.mark.parametrize("database", SERVERS, indirect=True)
+on_postgresql = pytest.mark.parametrize("database", SERVERS[:1], indirect=True)
 
 
 def counts(database):
@@ -173,6 +177,60 @@ def test_readers_see_whole_partitions_through_kills_and_runs_side_by_side(projec
 
     assert seen <= set(sizes)
     assert (counts(database)[KEYS[0]], found(project), project.call("status").status) == (sizes[2], {}, 0), outputs
+
+
+@on_servers
+def test_a_commit_whose_reply_is_lost_leaves_each_row_once(project, exported, database):
+    with losing_a_commit(database.url, after=f"{KEYS[1]}-4".encode()) as (url, lost):
+        exported(to=url, table="copy")
+
+        assert (project.build()["out"], len(lost)) == ({"built": 3}, 1)
+        assert (counts(database), found(project)) == (dict.fromkeys(KEYS, 5), {})
+    assert project.json("effects", "list", "--unsettled") == []
+
+
+@on_postgresql
+def test_a_table_with_narrower_types_of_its_own_takes_what_fits_and_nothing_else(project, database):
+    database.run(
+        "CREATE TYPE mood AS ENUM ('calm', 'wild'); CREATE TABLE copy (small smallint, mid integer, ratio real, "
+        "mood mood, code char(4), day date, seen timestamptz, clock time, huge numeric, amount numeric(12, 4))"
+    )
+    row = (
+        "SELECT {} AS small, 70000 AS mid, {}::DOUBLE AS ratio, 'calm' AS mood, 'ab' AS code, "
+        "DATE '2025-03-01' AS day, TIMESTAMP '2025-03-01 10:00:00' AS seen, TIME '10:00:00.5' AS clock, "
+        "18446744073709551615::UBIGINT AS huge, -0.05 AS amount"
+    )
+
+    def export(*values):
+        exports = {"out": {"input": "odd", "to": database.url, "table": "copy"}}
+        project.declare(datasets={"odd": {"sql": row.format(*values)}}, exports=exports)
+        project.build()
+        return project.reasons("out")
+
+    assert export(7, 0.1) == ""
+    assert "other values in small" in export(70_000, 0.1)
+    assert "other values in ratio" in export(7, 0.123456789012)
+    assert export(8, 0.5) == ""
+    assert database.run("SELECT small, huge::text, amount::text FROM copy") == [(8, "18446744073709551615", "-0.0500")]
+
+    database.run("UPDATE copy SET seen = 'infinity', amount = 'NaN'")
+    assert "export_drift" in found(project)
+
+
+@on_postgresql
+@pytest.mark.parametrize(("digits", "scale"), [(4, 0), (9, 1), (18, 7), (37, 0), (38, 13), (38, 37)])
+def test_decimals_of_every_size_arrive_as_they_are(project, database, digits, scale):
+    chance = random.Random(digits + scale)
+    whole = [chance.randrange(-(10**n) + 1, 10**n) * 10**zeros for n in range(digits + 1) for zeros in (0, digits - n)]
+    numbers = [Decimal(f"{number}E-{scale}") for number in whole]
+    values = ", ".join(f"('{number:f}'::DECIMAL({digits}, {scale}))" for number in numbers)
+    project.declare(
+        datasets={"odd": {"sql": f"FROM (VALUES {values}) AS t(amount)"}},
+        exports={"out": {"input": "odd", "to": database.url, "table": "copy"}},
+    )
+
+    assert project.build()["out"] == {"built": 1}, project.reasons("out")
+    assert database.run("SELECT amount FROM copy ORDER BY 1") == [(number,) for number in sorted(numbers)]
 
 
 def test_a_write_whose_run_died_is_undone_when_the_correction_is_taken_back(project, exported, database):
