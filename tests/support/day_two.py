@@ -22,6 +22,7 @@ from fullcount.ledger.attempts import heads_of, newest_attempt_id
 from fullcount.site import open_site
 from fullcount.user_code import identity
 from fullcount.workers.pool import Pool
+from support.ends import SOURCES, TARGETS, Source, exported
 from support.naive import COARSER, MAIL, PERIODS, STARTS, WAITS, Declared, Period, columns_of, results_of, rows_of
 from support.projects import REPOSITORY, ScratchProject, WarmPool
 
@@ -49,7 +50,10 @@ class Sequence:
     def __init__(self, root, pool, seed):
         self.project, self.pool, self.chance = ScratchProject(root, pool), pool, random.Random(seed)
         pool._root, choose = root, self.chance.choice  # tasks run in the project's folder
+        outside = random.Random(f"outside {seed}")
         self.declared = Declared(
+            export=outside.choice([*TARGETS, *[None] * 4]),
+            source=outside.choice([*SOURCES, *[None] * 10]),
             every=choose(["hour", "day", "day", "week", "month"]),
             has_parts=choose([True, True, False]),
             has_key=choose([True, False]),
@@ -60,6 +64,7 @@ class Sequence:
             zone=choose(ZONES),
             amount_type=choose(["text", "integer"]),
         )
+        self.source = self.declared.source and Source(self.project, outside)
         self.periods = [Period() for _ in range(PERIODS)]
         self.ids, self.writer, self.done = 0, 0, []
         self.sent, self.may_resend, self.sends_seen = {}, set(), 0
@@ -297,11 +302,15 @@ class Sequence:
     # The comparison
 
     def run(self):
+        if self.source:
+            self.source.move_on()
         counts = self.build()
         assert not any(each.get("failed") for each in counts.values()), self.project.call("status").text
         self.compare_the_feed()
         self.compare_the_datasets()
         self.compare_the_sends()
+        if self.source:
+            self.source.compare()
         if self.chance.random() < 0.2:
             before = self.newest_attempt()
             self.build()
@@ -319,6 +328,8 @@ class Sequence:
                 wanted += rows_of(declared, index, period.served)
         got = self.project.query(f"SELECT {columns_of(declared)} FROM {declared.name}")
         assert Counter(got) == Counter(wanted), (Counter(got) - Counter(wanted), Counter(wanted) - Counter(got))
+        if declared.export:
+            assert exported(self.project.root, declared.export) == Counter(row[:2] for row in wanted)
 
     def compare_the_datasets(self):
         results = results_of(self.declared, self.periods)

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from support.ends import ASKED, SOURCES, TARGETS
+
 PERIODS = 8
 ABSENT, WAITS = "absent", "waits"
 STARTS = {
@@ -34,6 +36,8 @@ class Declared:
     delivery: str
     mail_reads_all: bool
     zone: str
+    export: str | None  # the kind of target
+    source: str | None  # the setting by which a second feed asks for its rows
     name: str = "orders"
     mail: str = "mail"
     amount: str = "amount"
@@ -90,7 +94,8 @@ class Declared:
         return {
             "timezone": self.zone,
             "retention": "0s",
-            "feeds": {self.name: feed},
+            "feeds": {self.name: feed} | ({"asked": ASKED | SOURCES[self.source]} if self.source else {}),
+            "exports": {"copy": {"input": self.name, "columns": ["id"]} | TARGETS[self.export]} if self.export else {},
             "datasets": datasets,
             "effects": {self.mail: mail},
         }
