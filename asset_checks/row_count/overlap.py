@@ -33,9 +33,14 @@ def rows_dropped(store: Store, feed: Feed, calendar: Calendar, before: Attempt, 
             return count, example
 
         if feed.delivery.kind is Meaning.ROLLING:
-            dates, first = identifier(feed.delivery.date_column or ""), f"FROM {earlier}"
+            dates = identifier(feed.delivery.date_column or "")
+            # A few stray old rows do not make the window longer.
+            start = f"""
+                SELECT min(first) FROM (
+                    SELECT min({dates}) AS first FROM {earlier} GROUP BY date_trunc('{calendar.cadence}', {dates})
+                    QUALIFY 4 * count(*) >= median(count(*)) OVER ())"""
             moved = f"INTERVAL {periods[1] - periods[0]} {calendar.cadence}"
-            earlier = f"({first} WHERE {dates} >= (SELECT min({dates}) + {moved} {first}))"
+            earlier = f"(FROM {earlier} WHERE {dates} >= ({start}) + {moved})"
         elif feed.delivery.resets.may_fall_between(calendar, *periods):
             in_both = now.result.rows_out - lacking(shared, later, earlier)[0]
             if not in_both or 2 * in_both < min(now.result.rows_out, before.result.rows_out):

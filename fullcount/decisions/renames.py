@@ -64,12 +64,20 @@ def rename(site: Site, old: str, new: str) -> None:
             raise UsageError(f"{new} has a history of its own already, and two cannot be joined.")
         if live_runs(site):
             raise FullcountError("A run is in progress. Wait for its end, and try again.")
-        _rewrite_records(connection, old, new)
-        for table in (tables.attempts, tables.heads, tables.decisions, tables.effects, tables.jobs):
-            connection.execute(table.update().where(table.c.asset == old).values(asset=new))
-        for table in (tables.reported, tables.scans, tables.file_digests):
-            connection.execute(table.delete().where(table.c.asset == old))
+        _move(connection, old, new)
+        for asset in site.project.assets.values():  # what its declaration brings with it, like FEED_current
+            was = old + asset.name.removeprefix(new)
+            if asset.declared_name == new != asset.name and was not in site.project.assets:
+                _move(connection, was, asset.name)
         add_decision(connection, Decision(RENAME, new, reason=f"It was called {old}.", details={"from": old}))
+
+
+def _move(connection: Connection, old: str, new: str) -> None:
+    _rewrite_records(connection, old, new)
+    for table in (tables.attempts, tables.heads, tables.decisions, tables.effects, tables.jobs):
+        connection.execute(table.update().where(table.c.asset == old).values(asset=new))
+    for table in (tables.reported, tables.scans, tables.file_digests):
+        connection.execute(table.delete().where(table.c.asset == old))
 
 
 def _rewrite_records(connection: Connection, old: str, new: str) -> None:

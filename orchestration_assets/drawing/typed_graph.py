@@ -56,6 +56,9 @@ def typed_graph(project: Project, names: Sequence[str]) -> TypedGraph:
 
 def _parts(project: Project, asset: Asset) -> Iterator[Node | Edge]:
     own = _id(asset.name)
+    for number, key in enumerate(asset.spec.deps):
+        yield Node(f"dep{number}_{asset.name}", Role.CONTROL, f"after {key}", "your own Dagster asset")
+        yield Edge(f"dep{number}_{asset.name}", own, Role.CONTROL)
     for number, wait in enumerate(asset.spec.wait_for):
         yield Node(f"wait{number}_{asset.name}", Role.CONTROL, f"waits for {wait.title}", _after_timeout(wait))
         yield Edge(f"wait{number}_{asset.name}", own, Role.CONTROL)

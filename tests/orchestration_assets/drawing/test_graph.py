@@ -14,6 +14,7 @@ def shop(project):
         "sql": "SELECT 1",
         "inputs": [{"asset": "orders", "window": 7}],
         "when": {"if": "returns.rows < 5", "unknown": "skip"},
+        "deps": ["raw/download"],
         "wait_for": {"approval": MARKUP, "timeout": "90m"},
     }
     end = {"job": {"command": ["true"], "targets": ["north"]}, "inputs": ["totals", "orders"]}
@@ -27,6 +28,7 @@ def test_mermaid_has_an_arrow_for_each_kind_of_edge_and_keeps_text_as_text(shop)
 
     assert 'asset_orders -->|"last 7 days"| asset_totals' in drawn
     assert "wait0_totals -.-> asset_totals" in drawn
+    assert "dep0_totals -.-> asset_totals" in drawn and "after raw/download" in drawn
     assert "asset_returns ==> when_totals" in drawn and "when_totals ==> asset_totals" in drawn
     assert "asset_end --o effect_end" in drawn and "starts a job on north" in drawn
     assert "true: run, false: skip, unknown: skip" in drawn and "after 90m: wait" in drawn

@@ -195,3 +195,23 @@ def test_one_old_row_in_a_rolling_extract_leaves_the_days_before_its_window_in_t
     project.build()
 
     assert (held(project), current(project)) == ([], sorted(sales(before(keys[0], 2), keys[-1])))
+
+
+def test_one_old_row_in_a_rolling_extract_does_not_hold_the_next(project):
+    keys = days(3)
+    declare(project, "rolling", date_column="day", key=["id"])
+    for day in keys:
+        stray = sales("2025-01-01", "2025-01-01")[:1] if day == keys[1] else []
+        project.deliver(day, csv_of(sales(before(day, 6), day) + stray))
+
+    assert project.build()["orders"] == {"built": 3}
+
+
+def test_a_renamed_feed_keeps_its_current_state(project):
+    declare(project, "snapshot")
+    project.deliver(days(1)[0], csv_of(sales("2025-01-01", "2025-01-01")))
+    project.build()
+    project.declare(feeds={"sales": daily_feed(columns=COLUMNS, delivery="snapshot")})
+
+    assert project.call("rename", "orders", "sales").status == 0
+    assert (project.states("sales_current"), project.attempts("orders_current")) == ({None: "published"}, [])
