@@ -2,12 +2,15 @@
 
 import dagster as dg
 
+from fullcount.monitoring.alerts.behind import Backlog
 from fullcount.monitoring.alerts.dispatch import send_alerts
 from fullcount.project.graph import Project
 from fullcount.site import open_site
 
 
 def alerts_sensor(project: Project, prefix: str) -> dg.SensorDefinition:
+    backlog = Backlog()
+
     @dg.sensor(
         name=f"{prefix}_alerts",
         description="Sends what has gone wrong or recovered, and what a channel has not taken yet.",
@@ -16,6 +19,6 @@ def alerts_sensor(project: Project, prefix: str) -> dg.SensorDefinition:
     )
     def alerts() -> dg.SkipReason:
         with open_site(project.root) as site:
-            return dg.SkipReason(" ".join(send_alerts(site)) or "Each alert has been delivered.")
+            return dg.SkipReason(" ".join(send_alerts(site, backlog=backlog)) or "Each alert has been delivered.")
 
     return alerts

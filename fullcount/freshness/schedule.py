@@ -66,9 +66,12 @@ class Schedule:
             return Promise(name, asset.spec.fresh_by, feed.holidays if feed else ())
         assert feed and feed.every
         found = newest_arrivals(self.site.ledger, name, LOOKED_AT[feed.every])
-        own = set(self.timeline.keys(name)) if found else set()
-        arrivals = {self.calendar(name).period_of(key): at for key, at in found.items() if key in own}
-        return Habit(name, self.calendar(name), arrivals, feed.holidays) if any(arrivals.values()) else None
+        if not (found and (span := self.timeline.span(name))):
+            return None
+        # An edit of `every`, `start` or `end` leaves keys on record that are the feed's no more.
+        periods = {key: span.calendar.period_of(key) for key in found if key}
+        arrivals = {p: found[key] for key, p in periods.items() if p in span.periods and span.calendar.key(p) == key}
+        return Habit(name, span.calendar, arrivals, feed.holidays) if any(arrivals.values()) else None
 
     def calendar(self, name: str) -> Calendar:
         span = self.timeline.span(name)

@@ -3,7 +3,6 @@
 import shlex
 
 from fullcount.project.asset import Asset
-from fullcount.project.export import EXPORT
 from fullcount.records import DRIFTED, SCHEMA, Attempt, Head, Status
 from fullcount.store.local import Store
 from fullcount.wording import counted, label
@@ -55,7 +54,7 @@ def what_stands(store: Store, asset: Asset, heads: dict[str, Head], partition: s
     """Nobody reads the rows of a model's gates or release."""
     if asset.kind.promotes_candidates:  # its reasons say where the alias is, which may be unknown
         return ""
-    if asset.kind is EXPORT:  # only the target knows
+    if asset.kind.is_exported:  # only the target knows
         return ""
     if asset.kind.judges_candidates:
         return (

@@ -21,6 +21,7 @@ class Kind:
     is_table: bool = False
     is_model: bool = False
     is_page: bool = False
+    is_exported: bool = False  # its rows go to an outside system, whose readers we do not see
     is_delivered: bool = False  # its rows come from outside, not from other assets
     inherits_cadence: bool = False
     judges_candidates: bool = False  # what it turns down was never served

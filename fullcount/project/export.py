@@ -11,7 +11,7 @@ from fullcount.project.asset import Asset, Declaration, Kind
 from fullcount.project.base import Duration, Location, Mistake, Name, Texts
 from fullcount.project.inputs import Input
 
-EXPORT = Kind("export", inherits_cadence=True)
+EXPORT = Kind("export", is_exported=True, inherits_cadence=True)
 
 
 class Format(StrEnum):

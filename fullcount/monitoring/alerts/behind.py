@@ -10,29 +10,39 @@ from fullcount.ledger.attempts import Heads, heads_of, newest_attempt_id
 from fullcount.monitoring.alerts.condition import Condition, Trouble, doubted_by
 from fullcount.monitoring.alerts.journal import open_alerts
 from fullcount.monitoring.alerts.partitions import is_of_the_past
-from fullcount.project.export import EXPORT
+from fullcount.project.graph import Project
 from fullcount.site import Site
 from fullcount.wording import label, listed
 
 _Behind = dict[str, dict[str, frozenset[Place]]]
-_last: list[tuple[object, _Behind]] = []  # it reads every head, and a watchdog asks every few seconds
 
 
-def out_of_date(site: Site, lateness: Lateness, others: Collection[Condition], is_running: bool) -> Iterator[Condition]:
+class Backlog:
+    """Finding what is behind reads every head. Whoever asks every few seconds keeps one of these between looks."""
+
+    def __init__(self) -> None:
+        self._last: tuple[object, _Behind] = None, {}
+
+    def of(self, site: Site, lateness: Lateness) -> _Behind:
+        state = site.project.root, site.project.settings, newest_attempt_id(site.ledger)
+        if self._last[0] != state:
+            versions = Versions(lateness.schedule.timeline, Heads(site.ledger))
+            self._last = state, {name: versions.behind(name) for name in _results(site.project)}
+        return self._last[1]
+
+
+def out_of_date(
+    site: Site, lateness: Lateness, others: Collection[Condition], is_running: bool, backlog: Backlog
+) -> Iterator[Condition]:
     """A run may be about to bring them up to date, so while one is at work no new alert is opened."""
     project = site.project
     known = {alert.condition.asset for alert in open_alerts(site.ledger) if alert.condition.kind is Trouble.BEHIND}
-    read = [
-        name
-        for name, asset in project.assets.items()
-        if asset.inputs and (asset.kind.is_table or asset.kind.is_page or asset.kind is EXPORT)
-    ]
     if is_running and not known:
         return
-    explained, behind = {name for other in others for name in doubted_by(project, other)}, _behind(site, lateness, read)
+    explained, behind = {name for other in others for name in doubted_by(project, other)}, backlog.of(site, lateness)
     halted = project.with_downstream(other.asset for other in others if other.kind in (Trouble.HELD, Trouble.FAILED))
     waiting = project.with_downstream(other.asset for other in others if other.kind is Trouble.WAITING)
-    for freshness in freshness_of(lateness, read):
+    for freshness in freshness_of(lateness, _results(project)):
         name, debt = freshness.asset, freshness.awaited if freshness.is_late else None
         found = {} if name in waiting else behind[name]
         if name in explained or (is_running and name not in known) or not (found or debt):
@@ -58,9 +68,9 @@ def out_of_date(site: Site, lateness: Lateness, others: Collection[Condition], i
         )
 
 
-def _behind(site: Site, lateness: Lateness, names: list[str]) -> _Behind:
-    state = site.project.root, site.project.settings, newest_attempt_id(site.ledger)
-    if not (_last and _last[0][0] == state):
-        versions = Versions(lateness.schedule.timeline, Heads(site.ledger))
-        _last[:] = [(state, {name: versions.behind(name) for name in names})]
-    return _last[0][1]
+def _results(project: Project) -> list[str]:
+    return [
+        name
+        for name, asset in project.assets.items()
+        if asset.inputs and (asset.kind.is_table or asset.kind.is_page or asset.kind.is_exported)
+    ]

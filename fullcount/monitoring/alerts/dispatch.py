@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from fullcount.freshness.lateness import Lateness
 from fullcount.ledger.database import Ledger
 from fullcount.ledger.heartbeats import WATCHDOG, heartbeat_of
+from fullcount.monitoring.alerts.behind import Backlog
 from fullcount.monitoring.alerts.changes import changes_between
 from fullcount.monitoring.alerts.channels import unusable_ids
 from fullcount.monitoring.alerts.condition import WATCHDOG_ONLY, Condition, Trouble
@@ -22,14 +23,16 @@ from fullcount.site import Site
 _MOST_LOOKS = 5
 
 
-def send_alerts(site: Site, command: str = "run", of_the_file: list[Condition] | None = None) -> list[str]:
+def send_alerts(
+    site: Site, command: str = "run", of_the_file: list[Condition] | None = None, backlog: Backlog | None = None
+) -> list[str]:
     """Do what a run does at its end, and a sensor at each tick. Return what could not be delivered.
 
     `of_the_file` is what is wrong with the project file, if the caller has looked.
     """
     kinds = set(Trouble) - WATCHDOG_ONLY | (set() if of_the_file is None else {Trouble.PROJECT_FILE})
     known = of_the_file or []
-    raise_alerts(site.project, site.ledger, lambda: [*observe(site, Lateness(site)), *known], kinds, command)
+    raise_alerts(site.project, site.ledger, lambda: [*observe(site, Lateness(site), backlog), *known], kinds, command)
     return undelivered(site.project, site.ledger)
 
 

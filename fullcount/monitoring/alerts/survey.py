@@ -7,7 +7,7 @@ from fullcount.freshness.lateness import Lateness
 from fullcount.freshness.phrases import overdue_since, readers_have
 from fullcount.ledger.coverage import last_loaded_at, newest_served
 from fullcount.ledger.runs import open_runs
-from fullcount.monitoring.alerts.behind import out_of_date
+from fullcount.monitoring.alerts.behind import Backlog, out_of_date
 from fullcount.monitoring.alerts.breaches import breaches
 from fullcount.monitoring.alerts.condition import Condition, Trouble
 from fullcount.monitoring.alerts.partitions import quarantined, unpublished, warned, which
@@ -28,7 +28,7 @@ _CONSEQUENCES = {
 _BY_HABIT = "This deadline follows the feed's habit. Set your own with `fresh_by`, or give a closed feed an `end`."
 
 
-def observe(site: Site, lateness: Lateness) -> list[Condition]:
+def observe(site: Site, lateness: Lateness, backlog: Backlog | None = None) -> list[Condition]:
     now, dead = lateness.now.timestamp(), dead_runs(site)
     alive = [run for run in open_runs(site.ledger) if run not in dead]
     running = {run.id for run in alive}
@@ -44,7 +44,7 @@ def observe(site: Site, lateness: Lateness) -> list[Condition]:
         *waived_gates(site),
         *slow_runs(site, alive, now),
     ]
-    return [*found, *out_of_date(site, lateness, found, is_running=bool(alive))]
+    return [*found, *out_of_date(site, lateness, found, is_running=bool(alive), backlog=backlog or Backlog())]
 
 
 def _late(site: Site, lateness: Lateness) -> Iterator[Condition]:

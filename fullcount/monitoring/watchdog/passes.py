@@ -11,6 +11,7 @@ from fullcount.freshness.lateness import Lateness
 from fullcount.freshness.schedule import promised
 from fullcount.ledger.coverage import newest_served
 from fullcount.ledger.heartbeats import DAEMON, Heartbeat, heartbeat_of
+from fullcount.monitoring.alerts.behind import Backlog
 from fullcount.monitoring.alerts.channels import usable_channels
 from fullcount.monitoring.alerts.condition import Condition, Trouble
 from fullcount.monitoring.alerts.dispatch import raise_alerts
@@ -33,7 +34,7 @@ class Watch:
 
     def __init__(self, project: Project, clock: Callable[[], datetime] = lambda: datetime.now(UTC)) -> None:
         self.project, self._clock = project, clock
-        self._last_resort = LastResort("watchdog")
+        self._last_resort, self._backlog = LastResort("watchdog"), Backlog()
 
     def look(self, afresh: bool = False) -> Verdict:
         """Make one pass with the project file as it was last read. `afresh` trusts no recent look at the registry."""
@@ -67,7 +68,7 @@ class Watch:
             nonlocal now, beat
             now, beat = self._clock(), heartbeat_of(site.ledger, DAEMON)
             scheduler = scheduler_conditions(project, beat, now.timestamp())
-            return [*scheduler, *store_conditions(site), *observe(site, Lateness(site, now)), *known]
+            return [*scheduler, *store_conditions(site), *observe(site, Lateness(site, now), self._backlog), *known]
 
         conditions = raise_alerts(project, site.ledger, look, set(Trouble) - {Trouble.LEDGER})
         published = frozenset(name for name in project.assets if newest_served(site.ledger, name))
