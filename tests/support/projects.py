@@ -117,9 +117,10 @@ class ScratchProject:
     def build(self, *assets, first=None, last=None, force=False, pool=None):
         """Run the product's own loop, and prove that Dagster could have. Return the counts that are not zero."""
         self.validate_definitions()
-        # A worker keeps the user's modules, so a project with any gets new workers.
-        pool = pool or (None if any(self.root.rglob("*.py")) else self.warm_pool)
         with open_site(self.root) as site:
+            # A warm worker keeps the user's modules, and may have been started before S3's variables were set.
+            needs_own = site.project.settings.shared or any(self.root.rglob("*.py"))
+            pool = pool or (None if needs_own else self.warm_pool)
             request = request_of(site.project, list(assets), first, last, force)
             with open_build(site, request, str(uuid.uuid4()), pool) as build:
                 build.run(list(request.assets))
