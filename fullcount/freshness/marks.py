@@ -14,8 +14,13 @@ from fullcount.project.deadlines import WhenLate
 from fullcount.wording import listed
 
 _BODY = (
-    'style="position: sticky; top: 0; padding: .8rem 1.25rem; background: #b45309; color: #fff; text-align: center">'
-    "<strong>This report is out of date.</strong>"
+    'style="position: sticky; top: 0; padding: .8rem 1.25rem; background: #b45309; color: #fff; text-align: center;'
+    ' overflow-wrap: anywhere"><strong>This report is out of date.</strong>'
+)
+# Under a banner for lateness, the other is only one more sentence.
+_AS_SECOND = (
+    "<style>#stale-banner:not([hidden]) ~ #behind-banner { position: static !important; padding-top: 0 !important; }"
+    " #stale-banner:not([hidden]) ~ #behind-banner strong { display: none; }</style>"
 )
 _BANNER = (
     '<div id="stale-banner" role="alert" data-due="{due}"{hidden} {body} {text} This page was made without it.</div>\n'
@@ -66,7 +71,7 @@ def banner_of(lateness: Lateness, report: str, partition: str, is_newest: bool) 
 
 def behind_banner(changed: Sequence[str]) -> str:
     text = html.escape(f"It was built before the last change to {listed(changed, 3)}.")
-    return f'<div id="behind-banner" role="alert" {_BODY} {text}</div>\n'
+    return f'<div id="behind-banner" role="alert" {_BODY} {text}</div>{_AS_SECOND}\n'
 
 
 def with_banner(page: str, banner: str) -> str:

@@ -13,6 +13,10 @@ from orchestration_assets.reports.charts import canvas
 from orchestration_assets.reports.charts.series import Chart, before_gaps, on_a_scale
 
 _DASHES = ("-", "--", ":", "-.")
+_FEWEST_BY_MONTH, _MOST_DATES = 60, 7
+# For steps of years, months, days, hours, minutes and seconds; and for the tick at which the next larger unit begins.
+_TICKS = ["%Y", "%b %Y", "%d %b", "%H:%M", "%H:%M", "%H:%M:%S"]
+_FIRST_TICKS = ["", "%b %Y", "%b %Y", "%d %b %Y", "%H:%M", "%H:%M:%S"]
 
 
 def draw_lines(chart: Chart, connect: bool) -> Markup:
@@ -65,10 +69,13 @@ def _time_axis(axes: Axes, first: Any, last: Any) -> None:
     if first == last:
         margin = timedelta(days=1) if is_daily else timedelta(hours=1)
         axes.set_xlim(first - margin, last + margin)
-    if is_daily and (last - first).days < 8:  # or the ticks would be hours
-        days = [first + timedelta(offset) for offset in range((last - first).days + 1)]
+    if is_daily and (length := (last - first).days + 1) < _FEWEST_BY_MONTH:  # or the ticks might be hours
+        days = [first + timedelta(offset) for offset in range(0, length, math.ceil(length / _MOST_DATES))]
         axes.set_xticks(days, [str(day) for day in days])
         return
     locator = AutoDateLocator(zone, minticks=3)  # type: ignore[no-untyped-call]
     axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(ConciseDateFormatter(locator, zone))  # type: ignore[no-untyped-call]
+    # The note in the corner is of the last tick, and would misdate the others on an axis of several days.
+    is_one_day = not is_daily and first.date() == last.date()
+    written = ConciseDateFormatter(locator, zone, _TICKS, zero_formats=_FIRST_TICKS, show_offset=is_one_day)  # type: ignore[no-untyped-call]
+    axes.xaxis.set_major_formatter(written)

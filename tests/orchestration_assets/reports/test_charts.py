@@ -54,6 +54,12 @@ def test_a_single_point_is_a_dot_at_its_day():
     assert "2025-03-03" in texts(svg)
 
 
+@pytest.mark.parametrize(("count", "first_tick"), [(21, "2025-12-12"), (200, "Jan 2026")])
+def test_each_tick_of_a_time_axis_says_its_own_month_and_year(count, first_tick):
+    found = texts(line_chart(rows_at([date(2025, 12, 12) + timedelta(n) for n in range(count)]), "x", "y"))
+    assert first_tick in found[:2]
+
+
 @pytest.mark.parametrize("count", [8, 25])
 def test_each_series_has_its_own_colour(count):
     svg = bar_chart([{"x": "a", "y": 1, "shop": f"shop {at}"} for at in range(count)], "x", "y", by="shop")
