@@ -15,7 +15,7 @@ from fullcount.errors import FullcountError, UsageError
 from fullcount.monitoring.alerts.channels import check_channels
 from fullcount.monitoring.ports import listen, url_of
 from fullcount.monitoring.watchdog.scheduler import expect_daemon
-from fullcount.monitoring.watchdog.switch import Switch
+from fullcount.monitoring.watchdog.switch import check_switch
 from fullcount.project.graph import Project
 from fullcount.site import open_site
 from fullcount_cli.output import complain
@@ -51,7 +51,7 @@ def run_dev(project: Project, host: str, port: int, status_port: int | None) -> 
             listen(host, port).close()
             listen(settings.host, status_port or 0).close()
             check_channels(project)
-            Switch(project)
+            check_switch(project)
             folder, environment = prepare(project)
             with open_site(project) as site:
                 expect_daemon(site, url)

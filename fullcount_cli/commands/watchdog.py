@@ -43,7 +43,7 @@ def command(
 
 def _look_once(project: "Project", as_json: bool) -> bool:
     from fullcount.monitoring.watchdog.passes import Watch
-    from fullcount.monitoring.watchdog.switch import Switch
+    from fullcount.monitoring.watchdog.switch import Switch, check_switch
 
     verdict = Watch(project).look_again(afresh=True)
     if as_json:
@@ -52,7 +52,8 @@ def _look_once(project: "Project", as_json: bool) -> bool:
         say(", ".join(f"{aspect}: {health}" for aspect, health in verdict.aspects.items()))
         for condition in verdict.conditions:
             say(f"\n{condition.in_words}")
-    failures = [*verdict.undelivered, *filter(None, [Switch(project).ping(verdict.can_alert)])]
+    failures = [*verdict.undelivered, *filter(None, [Switch().ping(project, verdict.can_alert)])]
     for failure in failures:
         complain(failure)
+    check_switch(project)
     return verdict.is_well and not failures

@@ -147,8 +147,8 @@ def test_a_public_holiday_is_a_day_off_for_a_deadline(project):
     project.deliver("2025-07-03", 5)
     project.build()
 
-    assert watch(project, "2025-07-05 12:00").fresh == "ok"
-    assert watch(project, "2025-07-06 12:00").fresh == "failing"
+    assert watch(project, "2025-07-05 12:00").health("fresh") == "ok"
+    assert watch(project, "2025-07-06 12:00").health("fresh") == "failing"
 
 
 def test_an_unknown_country_is_refused_with_its_line(project):

@@ -32,10 +32,11 @@ class Trouble(StrEnum):
     LEDGER = "ledger"
     PROJECT_FILE = "project_file"
     CHANNEL = "channel"
+    PING = "ping"
 
 
 # A look at the ledger does not show these, so it may not take them for mended.
-WATCHDOG_ONLY = frozenset({Trouble.SCHEDULER, Trouble.STORE, Trouble.LEDGER, Trouble.PROJECT_FILE})
+WATCHDOG_ONLY = frozenset({Trouble.SCHEDULER, Trouble.STORE, Trouble.LEDGER, Trouble.PROJECT_FILE, Trouble.PING})
 _OF_THE_DATA = (
     Trouble.HELD,
     Trouble.FAILED,

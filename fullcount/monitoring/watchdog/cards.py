@@ -17,6 +17,7 @@ from fullcount.site import Site
 from fullcount.wording import counted, label
 
 LATE, MISSING, WARNED = "late", "missing", "warned"
+_LABEL_WEEKS = 2  # the width of a month's name
 
 
 class Cell(NamedTuple):
@@ -42,14 +43,12 @@ class Card:
         """Return a daily asset's cells by week, each with the name of the month that starts in it."""
         days: list[Cell | None] = [*[None] * (self.first_weekday or 0), *self.cells]
         weeks = [days[start : start + 7] for start in range(0, len(days), 7)]
-        firsts = (
-            next((date.fromisoformat(c.partition) for c in week if c and c.partition.endswith("-01")), None)
-            for week in weeks
-        )
-        return [
-            (f"{day:%Y}" if day and day.month == 1 else f"{day:%b}" if day else "", week)
-            for day, week in zip(firsts, weeks, strict=True)
-        ]
+        dates = [[date.fromisoformat(cell.partition) for cell in week if cell] for week in weeks]
+        firsts = [next((day for day in week if day.day == 1), None) for week in dates]
+        months = [f"{day:%Y}" if day and day.month == 1 else f"{day:%b}" if day else "" for day in firsts]
+        if dates and dates[0] and not any(months[:_LABEL_WEEKS]):
+            months[0] = f"{dates[0][0]:%b}"
+        return list(zip(months, weeks, strict=True))
 
     @property
     def most_rows(self) -> int:

@@ -21,7 +21,7 @@ DEFAULT_PORT = 3100
 
 
 def keep_watch(project: Project, host: str, port: int | None, log: Callable[[str], None]) -> NoReturn:
-    watch, switch, listener = Watch(project), Switch(project), _listener(host, port)
+    watch, switch, listener = Watch(project), Switch(), _listener(host, port)
     url = url_of(host, listener.getsockname()[1])
     with suppress(*LEDGER_ERRORS), open_watched_site(project) as site:  # the first pass reports such an error
         note_heartbeat(site.ledger, WATCHDOG, started_at=time.time(), url=url)
@@ -31,7 +31,7 @@ def keep_watch(project: Project, host: str, port: int | None, log: Callable[[str
     logged: list[str] = []
     while True:
         lines = _lines(verdict)
-        for line in [*(line for line in lines if line not in logged), switch.ping(verdict.can_alert)]:
+        for line in [*(line for line in lines if line not in logged), switch.ping(watch.project, verdict.can_alert)]:
             if line:
                 log(line)
         time.sleep(max(began + watch.project.settings.watchdog.poll.total_seconds() - time.monotonic(), 0.1))

@@ -33,7 +33,7 @@ def metrics_of(verdict: Verdict) -> bytes:
         alerts.labels(kind).set(counts[kind])
     partitions = gauge("partitions", "Partitions that are late, held or failed.", "asset", "state")
     troubled = {condition.key: len(condition.items) for condition in verdict.conditions}
-    for name in verdict.project.assets if verdict.fresh is not Health.UNKNOWN else ():
+    for name in verdict.project.assets if verdict.has_read_ledger else ():
         for kind in _OF_PARTITIONS:
             partitions.labels(name, kind).set(troubled.get((kind, name), 0))
     return generate_latest(registry)

@@ -16,13 +16,13 @@ from fullcount.monitoring.watchdog.verdict import Trust, Verdict
 from fullcount.monitoring.watchdog.watched_site import open_watched_site
 from fullcount.releases.standing import alias_standings
 from fullcount.site import Site
-from fullcount.wording import counted
+from fullcount.wording import counted, listed
 
 _RECENT, _IN_FULL = 91, 728  # partitions: whole weeks of days
 _UNTROUBLED = list(Trust).index(Trust.EMPTY)  # from here on, assets keep the order of the graph
 
 _environment = html_environment(__package__ or "")
-_environment.filters |= {"counted": counted}
+_environment.filters |= {"counted": counted, "listed": listed}
 
 
 def status_page(verdict: Verdict, asset: str | None = None) -> str:

@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from fullcount.destinations.pages import PAGES_FOLDER, refresh_pages
 from fullcount.errors import FullcountError, UsageError
 from fullcount.freshness.lateness import Lateness
-from fullcount.freshness.schedule import promised
 from fullcount.ledger.coverage import newest_served
 from fullcount.ledger.heartbeats import DAEMON, Heartbeat, heartbeat_of
 from fullcount.monitoring.alerts.behind import Backlog
@@ -22,6 +21,7 @@ from fullcount.monitoring.alerts.survey import observe
 from fullcount.monitoring.watchdog.registry import look_at_registry
 from fullcount.monitoring.watchdog.scheduler import is_expected, is_starting, scheduler_conditions
 from fullcount.monitoring.watchdog.store_probe import store_conditions
+from fullcount.monitoring.watchdog.switch import bad_switch
 from fullcount.monitoring.watchdog.verdict import Health, Verdict
 from fullcount.monitoring.watchdog.watched_site import open_watched_site
 from fullcount.project.graph import Project
@@ -48,6 +48,7 @@ class Watch:
         return self._pass([], afresh)
 
     def _pass(self, known: list[Condition], afresh: bool = False) -> Verdict:
+        known = [*known, *bad_switch(self.project)]
         try:
             with open_watched_site(self.project) as site:
                 verdict = self._judge(site, [*known, *look_at_registry(site, afresh)])
@@ -63,33 +64,36 @@ class Watch:
 
     def _judge(self, site: Site, known: list[Condition]) -> Verdict:
         project, now, beat = site.project, self._clock(), Heartbeat(DAEMON)
+        has_deadlines: frozenset[str] = frozenset()  # a feed has no default one until it has come once
 
         def look() -> list[Condition]:
-            nonlocal now, beat
+            nonlocal now, beat, has_deadlines
             now, beat = self._clock(), heartbeat_of(site.ledger, DAEMON)
             scheduler = scheduler_conditions(project, beat, now.timestamp())
-            return [*scheduler, *store_conditions(site), *observe(site, Lateness(site, now), self._backlog), *known]
+            lateness = Lateness(site, now)
+            has_deadlines = frozenset(lateness.schedule.promises)
+            return [*scheduler, *store_conditions(site), *observe(site, lateness, self._backlog), *known]
 
         conditions = raise_alerts(project, site.ledger, look, set(Trouble) - {Trouble.LEDGER})
         published = frozenset(name for name in project.assets if newest_served(site.ledger, name))
-        has_deadlines = frozenset(promised(project))
         if has_deadlines and (project.root / PAGES_FOLDER).is_dir():
             # For viewers that run no script. The banner does not depend on it, so nor does the verdict.
             with suppress(OSError, FullcountError):
                 refresh_pages(site)
-
-        def health(kind: Trouble, is_watched: object, *alike: Trouble) -> Health:
-            is_failing = any(condition.kind in (kind, *alike) for condition in conditions)
-            return Health.FAILING if is_failing else Health.OK if is_watched else Health.UNWATCHED
-
-        scheduler = health(Trouble.SCHEDULER, is_expected(project, beat))
+        scheduler = Health.OK if is_expected(project, beat) else Health.UNWATCHED
+        untroubled = {
+            "scheduler": Health.STARTING
+            if scheduler is Health.OK and is_starting(project, beat, now.timestamp())
+            else scheduler,
+            "fresh": Health.OK if has_deadlines else Health.UNWATCHED,
+            "readable": Health.UNWATCHED if project.settings.watchdog.sample == 0 else Health.OK,
+            "checks": Health.OK if published else Health.UNWATCHED,
+        }
         return Verdict(
             project,
             now,
             conditions,
-            Health.STARTING if scheduler is Health.OK and is_starting(project, beat, now.timestamp()) else scheduler,
-            health(Trouble.LATE, has_deadlines, Trouble.BEHIND),
-            health(Trouble.STORE, project.settings.watchdog.sample != 0),
+            untroubled,
             beat.seen_at,
             undelivered(project, site.ledger),
             published,

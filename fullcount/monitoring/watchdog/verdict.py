@@ -7,19 +7,27 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from fullcount.monitoring.alerts.condition import Condition, doubted_by
+from fullcount.monitoring.alerts.condition import Condition, Trouble, doubted_by
 from fullcount.project.graph import Project
 from fullcount.project.monitoring import Severity
 
 _LONGEST_PASS = timedelta(minutes=1)
+# Each alert that can put numbers in doubt is here, so that a red headline always has a red answer under it.
+_ASPECTS = {
+    "scheduler": (Trouble.SCHEDULER,),
+    "fresh": (Trouble.LATE, Trouble.BEHIND),
+    "readable": (Trouble.STORE, Trouble.LEDGER),
+    "checks": (Trouble.HELD, Trouble.FAILED, Trouble.DRIFT),
+}
 
 
 class Health(StrEnum):
     OK = "ok"
     FAILING = "failing"
+    ATTENTION = "attention"  # but not for the newest numbers
     STARTING = "starting"
     UNWATCHED = "unwatched"  # no daemon is expected, or no deadline is declared, or the store is left alone
-    UNKNOWN = "unknown"  # the ledger cannot be read
+    UNKNOWN = "unknown"  # the ledger cannot be read, or the watchdog is stuck
 
 
 class Trust(StrEnum):
@@ -37,9 +45,7 @@ class Verdict:
     project: Project
     at: datetime
     conditions: list[Condition]
-    scheduler: Health = Health.UNKNOWN
-    fresh: Health = Health.UNKNOWN
-    readable: Health = Health.FAILING
+    untroubled: dict[str, Health] = field(default_factory=dict)  # what each aspect is if no alert concerns it
     heartbeat_at: float | None = None
     undelivered: list[str] = field(default_factory=list)
     published: frozenset[str] = frozenset()  # the assets of which readers get something
@@ -48,7 +54,19 @@ class Verdict:
 
     @property
     def aspects(self) -> dict[str, Health]:
-        return {"scheduler": self.scheduler, "fresh": self.fresh, "readable": self.readable}
+        return {aspect: self.health(aspect) for aspect in _ASPECTS}
+
+    def health(self, aspect: str) -> Health:
+        if self.is_outdated:
+            return Health.UNKNOWN
+        found = [pair for pair in self._doubts if pair[0].kind in _ASPECTS[aspect]]
+        if any(doubted or condition.severity is Severity.CRITICAL for condition, doubted in found):
+            return Health.FAILING
+        return Health.ATTENTION if found else self.untroubled.get(aspect, Health.UNKNOWN)
+
+    @property
+    def has_read_ledger(self) -> bool:
+        return bool(self.untroubled)
 
     @property
     def is_well(self) -> bool:
@@ -62,13 +80,18 @@ class Verdict:
             return Trust.ATTENTION
         if not (asset in self.published if asset else self.published):
             return Trust.EMPTY
-        return Trust.CHECKED if self.unwatched(asset) or self.fresh is Health.UNWATCHED else Trust.TRUSTED
+        return Trust.CHECKED if self.unwatched(asset) or not self.promised else Trust.TRUSTED
 
     def concerning(self, asset: str | None) -> list[Condition]:
         """Return the alerts about an asset, about its upstream or about the whole project, the gravest first."""
         names = {"", *self.project.with_upstream([asset])} if asset else None
         found = (pair for pair in self._doubts if not names or pair[0].asset in names)
         return [condition for condition, _ in sorted(found, key=lambda pair: (not pair[1], -pair[0].severity.rank))]
+
+    def doubted_through(self, asset: str) -> list[str]:
+        """Return the other assets whose alerts put this one in doubt."""
+        causes = (condition.asset for condition, doubted in self._doubts if asset in doubted)
+        return [name for name in dict.fromkeys(causes) if name not in ("", asset)]
 
     def unwatched(self, asset: str | None = None) -> list[str]:
         """Return the feeds that could stop with no deadline being missed."""
@@ -93,7 +116,7 @@ class Verdict:
     @property
     def can_alert(self) -> bool:
         """Whether silence from this watchdog means that all is well."""
-        return self.fresh is not Health.UNKNOWN and not self.undelivered
+        return self.has_read_ledger and not self.undelivered
 
     def as_json(self) -> dict[str, Any]:
         alerts = [

@@ -1,9 +1,12 @@
 import random
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from support.processes import browser_page, chromium_path
-from support.projects import daily_feed
+from support.projects import DAY, daily_feed, days
 from support.watching import ago, running_watchdog
+
+pytestmark = pytest.mark.cluster
 
 CHECKED = "What is published has passed its checks"
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -18,20 +21,21 @@ PAGE = {
 
 def test_the_status_page_shows_trouble_and_links_to_a_report_with_markup_as_text(project):
     chromium_path()
+    keys = days(49)
     totals = {"sql": "SELECT id, n FROM orders WHERE n % 3 = 0", "inputs": ["orders"]}
     project.declare(
         name="shop",
         owner="team:sales",
-        feeds={"orders": daily_feed(fresh_by="1d"), "stock": daily_feed("stock")},
+        feeds={"orders": daily_feed(fresh_by="1d", end=keys[-1]), "stock": daily_feed("stock", end=keys[-1])},
         datasets={"large_orders": totals},
         reports={"daily": PAGE},
         watchdog={"dagster_url": "http://127.0.0.1:3000"},
     )
     noise = random.Random(1)
     for age in range(1, 50):
-        project.deliver(ago(age), 150 if age == 4 else 500 - 2 * age + noise.randrange(30))
-    (project.root / f"inbox/orders_{ago(9)}.csv").unlink()
-    project.deliver(ago(1), f"id,n\na,{MARKUP}\n", feed="stock")
+        project.deliver(keys[-age], 150 if age == 4 else 500 - 2 * age + noise.randrange(30))
+    (project.root / f"inbox/orders_{keys[-9]}.csv").unlink()
+    project.deliver(keys[-1], f"id,n\na,{MARKUP}\n", feed="stock")
     project.build()
 
     with running_watchdog(project) as url, browser_page() as page:
@@ -40,8 +44,9 @@ def test_the_status_page_shows_trouble_and_links_to_a_report_with_markup_as_text
         page.goto(url)
         page.screenshot(path=project.root / "status.png", full_page=True)
         assert page.locator("h1").inner_text() == "Do not trust all of today's numbers"
-        tiles = [page.locator(f"#{aspect} b").inner_text() for aspect in ("scheduler", "fresh", "readable")]
-        assert tiles == ["None expected", "Out of date", "Can be read"]
+        tiles = [page.locator(f"#{aspect} b").inner_text() for aspect in ("scheduler", "fresh", "readable", "checks")]
+        assert tiles == ["None expected", "Out of date", "Can be read", "Not passed"]
+        assert page.locator("#asset-large_orders .cause").inner_text() == "because of orders"
         assert MARKUP in page.locator("article", has_text="stock").inner_text()
         assert page.locator("img").count() == 0
         card = page.locator("#asset-orders")
@@ -54,7 +59,7 @@ def test_the_status_page_shows_trouble_and_links_to_a_report_with_markup_as_text
         page.screenshot(path=project.root / "asset.png", full_page=True)
         page.get_by_role("link", name="shop").click()
         page.get_by_role("link", name="Orders by day").click()
-        assert f"orders {ago(9)} was due" in page.get_by_role("alert").inner_text()
+        assert f"orders {keys[-9]} was due" in page.get_by_role("alert").inner_text()
         assert all(address.startswith(url) for address in asked)
 
 
@@ -78,9 +83,9 @@ def test_a_report_opened_as_a_file_shows_its_banner_from_its_deadline_on_with_no
 def test_trouble_comes_first_each_asset_has_its_own_verdict_and_a_phone_shows_the_newest_day(project):
     chromium_path()
     long = "refunds_" + "of_every_shop_" * 6
-    project.deliver(ago(1), "id,n\na,why?id=7 ok\n", feed="refunds")
-    project.declare(feeds={"orders": daily_feed(start=ago(400)), long: daily_feed("refunds")})
-    project.deliver(ago(1), 5)
+    project.deliver(DAY, "id,n\na,why?id=7 ok\n", feed="refunds")
+    project.declare(feeds={"orders": daily_feed(start="2024-01-20", end=DAY), long: daily_feed("refunds", end=DAY)})
+    project.deliver(DAY, 5)
     project.build()
 
     with running_watchdog(project) as url, browser_page() as page:
@@ -95,4 +100,19 @@ def test_trouble_comes_first_each_asset_has_its_own_verdict_and_a_phone_shows_th
         page.screenshot(path=project.root / "phone-asset.png", full_page=True)
         assert (page.locator("h1").inner_text(), page.locator("article").count()) == (CHECKED, 0)
         assert 0 < page.locator(".calendar i.published").bounding_box()["x"] < 375
-        assert "Mar" in page.locator(".month").all_inner_texts()
+        months = [month for month in page.locator(".month").all_inner_texts() if month]
+        assert months[-4:] == ["Dec", "2025", "Feb", "Mar"]
+
+
+def test_a_report_with_long_names_and_a_banner_fits_a_phone(project):
+    chromium_path()
+    long = "orders_" + "of_every_shop_" * 6
+    report = {"inputs": [{"asset": long, "allow_gaps": True}], "queries": {"all": f"FROM {long}"}}
+    project.declare(feeds={long: daily_feed(end=DAY, fresh_by="7h")}, reports={"daily": report})
+    project.deliver("2025-03-04", 5)
+    project.build()
+    with browser_page() as page:
+        page.set_viewport_size({"width": 375, "height": 700})
+        page.goto((project.root / "published/daily.html").as_uri())
+        assert long in page.get_by_role("alert").inner_text()
+        assert page.evaluate("document.documentElement.scrollWidth") == 375

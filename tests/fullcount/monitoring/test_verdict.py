@@ -1,5 +1,6 @@
 import os
 import shutil
+from dataclasses import replace
 
 import pytest
 from support.projects import daily_feed, days
@@ -47,6 +48,23 @@ def test_the_default_deadline_is_not_for_a_feed_that_is_closed_or_says_so(projec
     verdict = watch(project)
 
     assert (verdict.trust(), verdict.unwatched()) == ("checked", ["orders"] if "fresh_by" in settings else [])
+
+
+def test_a_fresh_feed_does_not_vouch_for_one_that_has_never_come(project):
+    load(project, [ago(2), ago(1)], feeds={"orders": open_feed(), "refunds": open_feed("refunds")})
+
+    verdict = watch(project)
+
+    assert (verdict.trust(), verdict.unwatched(), verdict.trust("orders")) == ("checked", ["refunds"], "trusted")
+
+
+def test_a_stuck_watchdog_vouches_for_nothing(project):
+    load(project, [ago(1)])
+    verdict = watch(project)
+
+    stuck = replace(verdict, made_at=verdict.made_at - 3600)
+
+    assert (verdict.is_well, stuck.is_well, set(stuck.aspects.values())) == (True, False, {"unknown"})
 
 
 def test_renamed_files_and_a_vanished_inbox_are_named(project):

@@ -51,7 +51,7 @@ def get(url, **headers):
 def test_a_project_driven_by_cron_is_judged_on_its_data_alone(project):
     publish(project)
     called = project.call("watchdog", "--once")
-    assert (called.status, called.out) == (0, "scheduler: unwatched, fresh: ok, readable: ok\n")
+    assert (called.status, called.out) == (0, "scheduler: unwatched, fresh: ok, readable: ok, checks: ok\n")
 
 
 def test_a_project_that_never_ran_is_late_and_lacks_the_daemon_that_it_declares(project, receiver):
@@ -95,9 +95,9 @@ def test_it_needs_neither_dagster_nor_the_inbox_nor_the_projects_code(project):
 def test_a_daemon_once_seen_is_expected_within_a_default_grace_of_under_three_minutes(project):
     publish(project)
     beat(project, seen_at=time.time())
-    assert [watch(project, after(seconds)).scheduler for seconds in (0, 165)] == ["ok", "failing"]
+    assert [watch(project, after(seconds)).health("scheduler") for seconds in (0, 165)] == ["ok", "failing"]
     publish(project, watchdog={"daemon": False})
-    assert watch(project, after(165)).scheduler == "unwatched"
+    assert watch(project, after(165)).health("scheduler") == "unwatched"
 
 
 def test_a_daemon_that_ticks_and_starts_no_runs_is_an_alert(project):
@@ -114,7 +114,7 @@ def test_a_daemon_gets_time_to_start_but_a_start_is_no_recovery(project):
     for seconds in (0, 600, 0):
         with open_site(project.root) as site:
             expect_daemon(site, "http://127.0.0.1:3000")
-        found.append(watch(project, after(seconds)).scheduler)
+        found.append(watch(project, after(seconds)).health("scheduler"))
         beat(project, started_at=time.time() - seconds - 1)
     assert found == ["starting", "failing", "failing"]
 
@@ -123,10 +123,12 @@ def test_damaged_data_stays_an_alert_whichever_sample_is_drawn_until_it_is_rebui
     publish(project, days(3), alerts=[receiver.url], watchdog={"sample": 1})
     oldest = project.attempts("orders")[0].result.artifact.name
     (project.root / ".fullcount/store" / oldest).write_bytes(b"damaged")
-    eventually(lambda: watch(project).readable == "failing")
-    assert {(verdict.fresh, verdict.readable) for verdict in map(watch, [project] * 8)} == {("ok", "failing")}
+    eventually(lambda: watch(project).health("readable") == "failing")
+    assert {(verdict.health("fresh"), verdict.health("readable")) for verdict in map(watch, [project] * 8)} == {
+        ("ok", "failing")
+    }
     project.build()
-    assert watch(project).readable == "ok"
+    assert watch(project).health("readable") == "ok"
     assert [message["type"] for message in receiver.messages()] == ["failure", "success"]
 
 
@@ -181,7 +183,7 @@ def test_a_bad_edit_of_the_project_file_is_an_alert_and_the_watch_goes_on(projec
     watchdog = Watch(load_project(project.root))
     project.write("fullcount.yaml", "name: [")
     verdict = watchdog.look_again()
-    assert ([condition.kind for condition in verdict.conditions], verdict.fresh) == (["project_file"], "ok")
+    assert ([condition.kind for condition in verdict.conditions], verdict.health("fresh")) == (["project_file"], "ok")
     publish(project, feed={"end": "2025-03-06"}, alerts=[receiver.url])
     assert [condition.kind for condition in watchdog.look_again().conditions] == ["late"]
 
@@ -202,6 +204,26 @@ def test_the_outside_switch_is_pinged_and_told_when_alerts_cannot_get_out(projec
 def test_a_switch_that_is_no_web_address_is_refused(project, receiver, url):
     project.declare(watchdog={"ping": url.replace("{}", receiver.address)})
     assert project.call("watchdog", "--once").status == 2
+
+
+def test_a_switch_with_an_unset_variable_is_an_alert_and_the_watch_goes_on(project, receiver):
+    publish(project, alerts=[receiver.url], watchdog={"ping": "${UNSET}"})
+    assert project.call("watchdog", "--once").status == 2
+    project.call("reconcile")  # it does not look at the switch, so it may not take it for mended
+    publish(project, alerts=[receiver.url], watchdog={"ping": f"http://{receiver.address}/check-1"})
+    assert project.call("watchdog", "--once").status == 0
+    alert, recovery = receiver.messages()
+    assert ("${UNSET}" in alert["message"], recovery["type"]) == (True, "success")
+
+
+@pytest.mark.cluster
+def test_a_running_watchdog_outlives_a_bad_switch_and_takes_up_a_mended_one(project, receiver):
+    publish(project, days(2), alerts=[receiver.url], watchdog={"ping": "${UNSET}", "poll": "1s"})
+    with running_watchdog(project):
+        (message,) = receiver.messages()
+        assert (f"orders {DAY} late" in message["message"], "${UNSET}" in message["message"]) == (True, True)
+        publish(project, alerts=[receiver.url], watchdog={"ping": f"http://{receiver.address}/check-1", "poll": "1s"})
+        eventually(lambda: any(path.startswith("/check-1") for path, _ in receiver.requests))
 
 
 def test_a_watchdog_that_is_killed_and_restarted_loses_no_alert_and_repeats_none(project, receiver):
