@@ -9,7 +9,7 @@ unexport PYTHONDONTWRITEBYTECODE
 WITH_PANDAS := tests/fullcount/user_code/test_frames.py tests/asset_checks/test_schema_check.py \
 	tests/orchestration_assets/datasets tests/orchestration_assets/own_history tests/scenarios/test_models_and_reports.py
 
-.PHONY: demo test test-cluster test-integrations lint format constraints
+.PHONY: demo test test-cluster test-manual test-integrations lint format settings constraints
 
 demo: $(READY)
 	@test ! -e demo || test -e demo/deliver.py || (echo "./demo is not the demo; move it away" && false)
@@ -22,6 +22,10 @@ test: $(READY)
 # Needs the programs of PostgreSQL, PgBouncer, MariaDB, Redis and OpenSSH's SFTP. The tests start and stop them, on loopback.
 test-cluster: $(READY)
 	$(BIN)/pytest -m cluster
+
+# The commands on each page of the manual. One page needs the program sqlite3.
+test-manual: $(READY)
+	$(BIN)/pytest -n 2 --dist worksteal -m manual
 
 # With pandas 2, beside dbt and Dagster's other integrations.
 test-integrations: $(BESIDE)/.ready
@@ -36,6 +40,9 @@ lint: $(READY)
 format: $(READY)
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+settings: $(READY)
+	$(BIN)/python -m fullcount.project.reference > docs/settings.md
 
 constraints: $(READY)
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

@@ -6,15 +6,15 @@ feeds:
     table: orders
     date_column: placed
     every: day
-    start: 2026-12-01
-    end: 2026-12-10
+    start: 2025-12-01
+    end: 2025-12-10
     key: [id]
     columns: {id: integer, placed: date, cents: integer}
   payments:
     python: sources.py:payments
     every: day
-    start: 2026-12-01
-    end: 2026-12-10
+    start: 2025-12-01
+    end: 2025-12-10
     key: [order_id]
     columns: {order_id: integer, cents: integer}
 

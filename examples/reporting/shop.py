@@ -1,11 +1,15 @@
-"""A made-up shop. It writes its orders to ops.db, and serves its payments in pages until it is stopped."""
+"""A made-up shop. It writes its orders to ops.db, and serves its payments in pages until it is stopped.
+
+python shop.py PORT
+"""
 
 import json
 import sqlite3
+import sys
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-ORDERS = [(day * 100 + n, f"2026-12-{day:02}", 500 + 7 * n) for day in range(1, 11) for n in range(100)]
+ORDERS = [(day * 100 + n, f"2025-12-{day:02}", 500 + 7 * n) for day in range(1, 11) for n in range(100)]
 PAGE = 25
 
 
@@ -25,9 +29,7 @@ class Payments(BaseHTTPRequestHandler):
         pass
 
 
-server = ThreadingHTTPServer(("127.0.0.1", 9200), Payments)
 with closing(sqlite3.connect("ops.db")) as database, database:
     database.execute("CREATE TABLE orders (id INTEGER PRIMARY KEY, placed DATE, cents INTEGER)")
     database.executemany("INSERT INTO orders VALUES (?, ?, ?)", ORDERS)
-print("ready", flush=True)
-server.serve_forever()
+ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Payments).serve_forever()

@@ -43,16 +43,32 @@ def no_total(asset: str, column: str, kind: str) -> str | None:
 
 
 class OwnCheck(Section):
-    description: str = ""
-    severity: CheckSeverity = CheckSeverity.HOLD
-    sql: str | None = None
-    inputs: Inputs = ()  # the other tables that the query reads
-    column: Texts = ()
-    references: Annotated[tuple[Annotated[str, AfterValidator(_of_an_asset)], ...], BeforeValidator(one_or_many)] = ()
-    window: Size = "all"  # of the table that is referred to, if it has partitions
-    total: str | None = None
-    equals: Annotated[str, AfterValidator(_of_an_asset)] | None = None
-    tolerance: Annotated[str, AfterValidator(_tolerance)] = "0"
+    """A check of your own. It needs one of `sql`, `references` and `equals`. A text is short for `sql`."""
+
+    description: str = Field(default="", description="What it checks, as shown in Dagster.")
+    severity: CheckSeverity = Field(
+        default=CheckSeverity.HOLD, description="Whether a failure holds the partition or only warns."
+    )
+    sql: str | None = Field(default=None, description="A query or a `.sql` file that returns the failing rows.")
+    inputs: Inputs = Field(default=(), description="With `sql`: the other tables that it reads.")
+    column: Texts = Field(default=(), description="With `references`: the columns of this table to look up.")
+    references: Annotated[tuple[Annotated[str, AfterValidator(_of_an_asset)], ...], BeforeValidator(one_or_many)] = (
+        Field(default=(), description="Where each value of `column` must be found, as `ASSET.COLUMN`; nulls pass.")
+    )
+    window: Size = Field(
+        default="all", description="With `references`: how many partitions of that table count, up to this one."
+    )
+    total: str | None = Field(
+        default=None, description="With `equals`: the column of this table to add up, or `rows` to count rows."
+    )
+    equals: Annotated[str, AfterValidator(_of_an_asset)] | None = Field(
+        default=None,
+        description="The `ASSET.COLUMN` or `ASSET.rows` whose total over the same period must be the same.",
+    )
+    tolerance: Annotated[str, AfterValidator(_tolerance)] = Field(
+        default="0",
+        description="With `equals`: the difference allowed, as a share like `0.5%` or an amount like `0.01`.",
+    )
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
@@ -100,7 +116,9 @@ class OwnCheck(Section):
 
 
 class Checked(Section):
-    checks: dict[Name, OwnCheck] = Field(default_factory=dict)
+    checks: dict[Name, OwnCheck] = Field(
+        default_factory=dict, description="Your own checks on each partition, by name."
+    )
 
     @model_validator(mode="after")
     def _leaves_the_usual_checks_their_names(self) -> Self:

@@ -55,21 +55,31 @@ def spaced(label: str) -> str:
 
 
 class Column(Section):
-    type: ColumnType
-    description: str = ""
-    aliases: Texts = ()
-    required: bool = True
-    multiline: bool = False
-    format: Texts = ()  # for dates and timestamps: strptime formats, or one of COUNTED_FORMATS
-    unit: Texts = ()  # what may stand before or after a number, such as $ or kg
-    scale: int = Field(default=9, ge=0, le=30)  # digits after the point, for decimals
-    drop_nanoseconds: bool = False  # timestamps hold microseconds
-    last_year: int | None = Field(default=None, ge=1100, le=9999)  # the latest that a year of two digits can mean
-    nullable: bool = True
-    min: str | None = None
-    max: str | None = None
-    values: Texts | None = None
-    pattern: str | None = None
+    """One column of a table. One word is short for `type`."""
+
+    type: ColumnType = Field(description="Its type, to which every value must convert exactly.")
+    description: str = Field(default="", description="What the column is, as shown in Dagster.")
+    aliases: Texts = Field(default=(), description="Other labels for it; case, spacing, `_` and `-` never matter.")
+    required: bool = Field(default=True, description="With `false`, a file may lack the column, which is then null.")
+    multiline: bool = Field(default=False, description="Allow quoted text with lines that look like rows of the file.")
+    format: Texts = Field(
+        default=(), description="For times: `strptime` formats, `excel`, `unix` or `unix_ms`; ISO 8601 is always read."
+    )
+    unit: Texts = Field(
+        default=(), description="Text to drop before or after a number, like `$` or `%`, so that `5%` is 5."
+    )
+    scale: int = Field(default=9, ge=0, le=30, description="For decimals: the digits after the point.")
+    drop_nanoseconds: bool = Field(
+        default=False, description="Cut timestamps to microseconds; a finer one is otherwise a bad value."
+    )
+    last_year: int | None = Field(
+        default=None, ge=1100, le=9999, description="The latest year that two digits can mean: with 2030, `31` is 1931."
+    )
+    nullable: bool = Field(default=True, description="Whether a value may be null.")
+    min: str | None = Field(default=None, description="The lowest value allowed.")
+    max: str | None = Field(default=None, description="The highest value allowed.")
+    values: Texts | None = Field(default=None, description="The only values allowed.")
+    pattern: str | None = Field(default=None, description="A regular expression that each whole text must match.")
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
@@ -126,13 +136,21 @@ def _reads_what_it_writes(spelling: str) -> bool:
 
 
 class Tabular(Section):
-    """The declarations of an asset whose rows are checked."""
+    """The columns and constraints of a table."""
 
-    columns: dict[str, Column] = Field(default_factory=dict)
-    pandera_model: Reference | None = Field(default=None, alias="schema")
-    key: Texts = ()
-    date_column: str | None = None
-    min_rows: int = Field(default=1, ge=0)
+    columns: dict[str, Column] = Field(default_factory=dict, description="Each column's type or settings, by name.")
+    pandera_model: Reference | None = Field(
+        default=None,
+        alias="schema",
+        description="A pandera `DataFrameModel` or `DataFrameSchema` that gives the columns and more checks.",
+    )
+    key: Texts = Field(default=(), description="Columns that together are never null, and unique within a partition.")
+    date_column: str | None = Field(
+        default=None,
+        description="A date or timestamp column that must fall inside the partition, and by which a database's rows "
+        "are divided.",
+    )
+    min_rows: int = Field(default=1, ge=0, description="The fewest rows that a partition may have.")
 
     def require_columns(self, setting: str, names: tuple[str, ...]) -> None:
         for name in names:

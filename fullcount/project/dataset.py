@@ -21,11 +21,11 @@ JOB = Kind("dataset", is_table=True, inherits_cadence=True)
 
 
 class RowRule(Section):
-    """How rows out relate to the rows of one input."""
+    """Bounds on a dataset's rows, relative to one input's. `rows: equal` sets both to 100%."""
 
-    of: str | None = None  # default: the first input
-    at_least: Share = 0
-    at_most: Ratio | None = Field(default=None, gt=0)
+    of: str | None = Field(default=None, description="The input to compare with; if unset, the first.")
+    at_least: Share = Field(default=0, description="The fewest rows, as a share of the input's.")
+    at_most: Ratio | None = Field(default=None, gt=0, description="The most rows, as a multiple of the input's.")
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
@@ -49,12 +49,19 @@ class Use(StrEnum):
 
 
 class Computed(Declaration):
-    """The settings of any asset that runs the user's code."""
+    """What your code may see besides its inputs."""
 
-    params: Parameters = Field(default_factory=dict)
-    seed: int = Field(default=0, ge=0, lt=2**31)
-    reads: Texts = ()  # files that Python code opens; their digests are part of the key
-    uses: Annotated[tuple[Use, ...], BeforeValidator(one_or_many)] = ()
+    params: Parameters = Field(
+        default_factory=dict, description="Values that SQL gets as `$NAME`, and Python as arguments."
+    )
+    seed: int = Field(default=0, ge=0, lt=2**31, description="The seed of random numbers.")
+    reads: Texts = Field(
+        default=(),
+        description="Files, folders or patterns that Python code opens; a change in them rebuilds the asset.",
+    )
+    uses: Annotated[tuple[Use, ...], BeforeValidator(one_or_many)] = Field(
+        default=(), description="What else the code may use; with `clock` or `network` its result is never reused."
+    )
 
     @property
     def is_reusable(self) -> bool:
@@ -63,13 +70,25 @@ class Computed(Declaration):
 
 
 class Dataset(Computed, Compared, Checked):
-    sql: str | None = None
-    python: Reference | None = None
-    job: Job | None = None
-    inputs: Inputs = ()
-    every: Cadence | None = None
-    partial: bool = False  # whether a period is built that its inputs cover only in part
-    rows: RowRule | None = None
+    """A table that is computed from other assets. It needs one of `sql`, `python` and `job`."""
+
+    sql: str | None = Field(
+        default=None, description="A DuckDB query or a `.sql` file, which sees each input as a table."
+    )
+    python: Reference | None = Field(
+        default=None, description="A function that gets a pandas frame for each input, by name, and returns one."
+    )
+    job: Job | None = Field(default=None, description="An outside batch job that makes the table.")
+    inputs: Inputs = Field(default=(), description="The assets that it reads.")
+    every: Cadence | None = Field(
+        default=None,
+        description="The period of each partition, where a longer one rolls up; if unset, that of its inputs.",
+    )
+    partial: bool = Field(
+        default=False,
+        description="Also build a period that the inputs cover only in part, such as the one in progress.",
+    )
+    rows: RowRule | None = Field(default=None, description="How many rows must come out for the rows that go in.")
 
     @property
     def states_its_size(self) -> bool:

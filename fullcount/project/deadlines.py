@@ -33,11 +33,20 @@ def _day_off(text: str) -> str:
 
 
 class FreshBy(Section):
-    delay: Duration = Field(le=timedelta(days=3660))  # after the period closes
-    when_late: WhenLate = WhenLate.BANNER
-    days_off: Annotated[tuple[Annotated[str, AfterValidator(_day_off)], ...], BeforeValidator(one_or_many)] = ()
-    allow_empty: bool = False
-    every: Cadence | None = None  # how often an asset without partitions must change
+    """A deadline. A duration is short for `delay`."""
+
+    delay: Duration = Field(le=timedelta(days=3660), description="How long after its period closes a partition is due.")
+    when_late: WhenLate = Field(
+        default=WhenLate.BANNER, description="What happens to readers and to downstream assets while it is late."
+    )
+    days_off: Annotated[tuple[Annotated[str, AfterValidator(_day_off)], ...], BeforeValidator(one_or_many)] = Field(
+        default=(),
+        description="Days for which no data is due: weekdays, dates, `weekends`, or `holidays` for the feed's list.",
+    )
+    allow_empty: bool = Field(default=False, description="Whether a partition with no rows meets the deadline.")
+    every: Cadence | None = Field(
+        default=None, description="For an asset without partitions: how often it must change; if unset, daily."
+    )
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:

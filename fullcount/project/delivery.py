@@ -54,12 +54,28 @@ _ONLY_FOR = {
 
 
 class Delivery(Section):
-    kind: Meaning = Meaning.EVENTS
-    current: bool = True  # whether the table FEED_current is kept
-    resets: Resets = Resets.MONTH
-    date_column: str | None = None  # by which the window moves
-    order_by: Texts = ()  # the part of the key that orders one row's changes within a delivery
-    deleted_when: str | None = None  # a condition in SQL
+    """What each of a feed's files holds. One word is short for `kind`."""
+
+    kind: Meaning = Field(
+        default=Meaning.EVENTS, description="How the rows of a file relate to those of earlier files."
+    )
+    current: bool = Field(
+        default=True, description="Whether to build the table `FEED_current`, which has each row once."
+    )
+    resets: Resets = Field(
+        default=Resets.MONTH,
+        description="For `cumulative`: when the file starts afresh, which it may do one file late.",
+    )
+    date_column: str | None = Field(
+        default=None,
+        description="For `rolling`: the column by which the window moves; if unset, the feed's `date_column`.",
+    )
+    order_by: Texts = Field(
+        default=(), description="For `changes`: the `key` columns that order several changes of one row within a file."
+    )
+    deleted_when: str | None = Field(
+        default=None, description="For `changes`: a SQL condition that marks a change as a deletion."
+    )
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:

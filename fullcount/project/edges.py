@@ -27,12 +27,16 @@ class Path(StrEnum):
 
 
 class Wait(Section):
-    approval: Texts = ()  # who may give it, or `anyone`
-    file: str | None = None  # a marker, which may have {date:...} in its name
-    signal: Name | None = None  # given with `fullcount signal`
-    timeout: Duration | None = None
-    escalate_to: Texts = ()  # told at the timeout; from then on they may approve too
-    on_timeout: Expiry = Expiry.WAIT
+    """Something that an asset waits for. It needs one of `approval`, `file` and `signal`."""
+
+    approval: Texts = Field(default=(), description="The accounts that may approve, or `anyone`.")
+    file: str | None = Field(default=None, description="A marker file, whose name may have `{date:FORMAT}`.")
+    signal: Name | None = Field(default=None, description="The name that someone must give to `fullcount signal`.")
+    timeout: Duration | None = Field(
+        default=None, description="How long until an alert is sent; `fullcount check` requires it."
+    )
+    escalate_to: Texts = Field(default=(), description="Who is alerted at the timeout, and may approve from then on.")
+    on_timeout: Expiry = Field(default=Expiry.WAIT, description="What happens to the partition at the timeout.")
 
     @property
     def title(self) -> str:
@@ -48,10 +52,18 @@ class Wait(Section):
 
 
 class Branch(Section):
-    condition: str = Field(alias="if")
-    if_true: Path = Field(default=Path.RUN, alias="then")
-    if_false: Path = Field(default=Path.SKIP, alias="else")
-    if_unknown: Path | None = Field(default=None, alias="unknown")  # fails when left out, and `check` says so
+    """A condition on whether a partition is built. A text is short for `if`."""
+
+    condition: str = Field(
+        alias="if", description="A comparison of row counts or aggregates, like `max(weather.precip) >= 0.2`."
+    )
+    if_true: Path = Field(default=Path.RUN, alias="then", description="What happens if the condition is true.")
+    if_false: Path = Field(default=Path.SKIP, alias="else", description="What happens if it is false.")
+    if_unknown: Path | None = Field(
+        default=None,
+        alias="unknown",
+        description="What happens if it cannot be evaluated; if unset, the task fails and `fullcount check` objects.",
+    )
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:

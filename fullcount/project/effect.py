@@ -23,17 +23,33 @@ class Delivery(StrEnum):
 
 
 class DeclaredEffect(Declaration):
-    apply: Reference
-    observe: Reference | None = None
-    compensate: Reference | None = None
-    delivery: Delivery | None = None
-    lands_within: Duration | None = None  # how long after a failed call its absence is still not believed
-    recheck: NonNegativeInt = 7  # so many of the newest partitions are observed again
-    poll: Duration = Field(default=timedelta(minutes=15), ge=timedelta(seconds=1))
-    inputs: Inputs = ()
-    every: Cadence | None = None
-    partial: bool = False
-    params: Parameters = Field(default_factory=dict)
+    """A change that your code makes to an outside system. It needs `observe` or `delivery`."""
+
+    apply: Reference = Field(description="The function that makes the change.")
+    observe: Reference | None = Field(default=None, description="A function that says whether the change is there.")
+    compensate: Reference | None = Field(default=None, description="A function that undoes the change.")
+    delivery: Delivery | None = Field(
+        default=None,
+        description="Without `observe`: whether a call with an unknown outcome waits for a person or is sent again.",
+    )
+    lands_within: Duration | None = Field(
+        default=None,
+        description="How long after a failed call the change may still appear, during which it is not sent again.",
+    )
+    recheck: NonNegativeInt = Field(
+        default=7, description="With `observe`: how many of the newest partitions are observed again."
+    )
+    poll: Duration = Field(
+        default=timedelta(minutes=15),
+        ge=timedelta(seconds=1),
+        description="With `observe`: how often they are observed again.",
+    )
+    inputs: Inputs = Field(default=(), description="The assets that it reads.")
+    every: Cadence | None = Field(
+        default=None, description="The period of each partition; if unset, that of its inputs."
+    )
+    partial: bool = Field(default=False, description="Also run for a period that the inputs cover only in part.")
+    params: Parameters = Field(default_factory=dict, description="Values that `apply` gets as arguments.")
 
     def assets(self, name: str, at: Location) -> Iterator[Asset]:
         yield Asset(

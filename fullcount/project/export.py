@@ -35,16 +35,33 @@ class OnDrift(StrEnum):
 
 
 class Export(Declaration):
-    input: Name
-    columns: Texts = ()  # default: all
-    to: str = Field(min_length=1, repr=False)  # a SQLAlchemy URL, or a folder
-    table: str | None = None
-    format: Format | None = None
-    storage_options: dict[str, Any] = Field(default_factory=dict, repr=False)
-    formulas: Formulas = Formulas.REFUSE
-    on_drift: OnDrift = OnDrift.REPORT
-    recheck: NonNegativeInt | None = None  # so many of the newest partitions are looked at again; default: all
-    poll: Duration = Field(default=timedelta(minutes=15), ge=timedelta(seconds=1))
+    """A verified copy of a table. It needs `table` for a database, or `format` for files."""
+
+    input: Name = Field(description="The feed or dataset to copy, partition by partition.")
+    columns: Texts = Field(default=(), description="The columns to copy; if unset, all.")
+    to: str = Field(
+        min_length=1, repr=False, description="A SQLAlchemy URL or a folder, in which `${VARIABLE}` is expanded."
+    )
+    table: str | None = Field(default=None, description="The table in the database, like `reporting.orders`.")
+    format: Format | None = Field(default=None, description="The format of the files.")
+    storage_options: dict[str, Any] = Field(
+        default_factory=dict, repr=False, description="Options for fsspec, or for Delta Lake's client."
+    )
+    formulas: Formulas = Field(
+        default=Formulas.REFUSE, description="For CSV: what to do with text that a spreadsheet would run as a formula."
+    )
+    on_drift: OnDrift = Field(
+        default=OnDrift.REPORT,
+        description="Whether the sensor only reports rows that changed at the target, or writes them again.",
+    )
+    recheck: NonNegativeInt | None = Field(
+        default=None, description="How many of the newest partitions are compared with the target again; if unset, all."
+    )
+    poll: Duration = Field(
+        default=timedelta(minutes=15),
+        ge=timedelta(seconds=1),
+        description="The time between the sensor's comparisons, and between its tries after a failure.",
+    )
 
     def assets(self, name: str, at: Location) -> Iterator[Asset]:
         read = Input.model_validate({"asset": self.input, "columns": self.columns})

@@ -31,13 +31,31 @@ class NewFiles(StrEnum):
 
 
 class Feed(Declaration, Compared, Checked, Reading, Origin):
-    every: Cadence | None = None
-    start: Key | None = None
-    end: Key | None = None
-    delivery: Delivery = Field(default_factory=Delivery)
-    bad_rows: Share = 0
-    new_files: NewFiles | None = None  # default: add, and ask if an unpartitioned table's files are all new
-    file_column: Name | None = None  # a column to add, with the name of each row's file
+    """A table whose rows come from outside. It needs one of `files`, `database` and `python`."""
+
+    every: Cadence | None = Field(
+        default=None, description="The period of each partition; if unset, the table has no partitions."
+    )
+    start: Key | None = Field(
+        default=None,
+        description="The first partition, on whose weekday weeks begin; if unset, that of the oldest file.",
+    )
+    end: Key | None = Field(default=None, description="The last partition, for an archive that gets no more.")
+    delivery: Delivery = Field(
+        default_factory=Delivery,
+        description="What each file holds: its own period's rows, a snapshot, changes, or overlapping rows.",
+    )
+    bad_rows: Share = Field(
+        default=0, description="The share of a partition's rows that may be quarantined before it is held."
+    )
+    new_files: NewFiles | None = Field(
+        default=None,
+        description="Whether a new file name adds to a partition's archived files or replaces them; if unset, it "
+        "adds, but a feed without partitions is held until you choose.",
+    )
+    file_column: Name | None = Field(
+        default=None, description="The name of a text column to add, with the name of each row's file."
+    )
 
     def assets(self, name: str, at: Location) -> Iterator[Asset]:
         yield Asset(name, FEED, self, at, cadence=self.every, columns=self.stored_columns, checks=self.checks)

@@ -26,10 +26,19 @@ Size = Annotated[int | Literal["all"], PlainValidator(_size)]
 
 
 class Window(Section):
-    window: Size | None = None
-    first: Key | None = Field(default=None, alias="from")
-    last: Key | None = Field(default=None, alias="to")
-    allow_gaps: bool = False
+    """Which partitions are read."""
+
+    window: Size | None = Field(
+        default=None,
+        description="How many partitions to read, counting back from the last one that may be read; or `all`.",
+    )
+    first: Key | None = Field(default=None, alias="from", description="A fixed first partition.")
+    last: Key | None = Field(
+        default=None, alias="to", description="A fixed last partition, which may be later than the one being built."
+    )
+    allow_gaps: bool = Field(
+        default=False, description="Go ahead without partitions that are held or missing, instead of waiting for them."
+    )
 
     @property
     def size(self) -> int | None:
@@ -63,14 +72,27 @@ class BoundaryWeek(StrEnum):
 
 
 class Input(Window):
-    asset: Name
-    alias: Name | None = Field(default=None, alias="as")
-    columns: Texts = ()  # the only ones that the task reads; default: all
-    metadata: Texts = ()  # recorded values that the task gets as parameters, such as job_id
-    offset: int = Field(default=0, ge=-_LONGEST_WINDOW)  # in the input's periods; -1 is the one before
-    boundary_week: BoundaryWeek | None = None
-    as_of: Literal["partition"] | None = None  # a feed without partitions, as it was when the period ended
-    champion: Name | None = None  # the registry alias in MODEL@ALIAS
+    """An asset that a task reads. A name is short for `asset`."""
+
+    asset: Name = Field(description="The asset, or `MODEL@ALIAS` for a released model.")
+    alias: Name | None = Field(default=None, alias="as", description="Another name for it inside the task.")
+    columns: Texts = Field(default=(), description="The only columns to read; if unset, all.")
+    metadata: Texts = Field(
+        default=(),
+        description="Values that its batch job recorded, which the task gets as parameters named `INPUT_NAME`.",
+    )
+    offset: int = Field(
+        default=0,
+        ge=-_LONGEST_WINDOW,
+        description="How many partitions to shift by: -1 reads the one before, and moves a window too.",
+    )
+    boundary_week: BoundaryWeek | None = Field(
+        default=None, description="Which month gets a week that lies in two; required to build months from weeks."
+    )
+    as_of: Literal["partition"] | None = Field(
+        default=None, description="Read a feed without partitions as it was when the period ended."
+    )
+    champion: Name | None = Field(default=None, description="The model's alias, which `MODEL@ALIAS` fills in for you.")
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:

@@ -66,15 +66,20 @@ Target = Annotated[dict[str, str], BeforeValidator(_named)]
 
 
 class ErrorRules(Section):
-    """Regular expressions by class. They are tried in this order, and before the built-in ones."""
+    """Regular expressions for a job's errors. They are tried in this order, and before the built-in ones."""
 
-    permanent: Patterns = ()
-    capacity: Patterns = ()
-    transient: Patterns = ()
+    permanent: Patterns = Field(default=(), description="Errors that fail the partition at once.")
+    capacity: Patterns = Field(default=(), description="Errors after which the next target is tried.")
+    transient: Patterns = Field(default=(), description="Errors after which the same target is tried again.")
 
 
 class JobRetry(Retry):
-    backoff: Duration = timedelta(seconds=30)  # the second wait outlasts a quota that is counted by the minute
+    """How a job is tried again on one target after a transient error."""
+
+    # The second wait outlasts a quota that is counted by the minute.
+    backoff: Duration = Field(
+        default=timedelta(seconds=30), description="The wait before the second try, which doubles up to an hour."
+    )
 
     def delay(self, failures: int) -> float:
         return min(self.backoff.total_seconds() * 2.0 ** (failures - 1), _LONGEST_BACKOFF)
@@ -86,13 +91,24 @@ class Credentials(StrEnum):
 
 
 class Dataproc(Section):
-    project: str
-    region: str
-    credentials: Credentials  # no default, because looking for Google's may contact its metadata server
-    staging: str
-    batch: Annotated[dict[str, Any], AfterValidator(_has_no_gap)]  # the API's Batch resource
-    endpoint: str | None = None
-    request_timeout: Duration = Field(default=timedelta(minutes=1), gt=timedelta(0))
+    """A Dataproc Serverless batch."""
+
+    project: str = Field(description="The Google Cloud project.")
+    region: str = Field(description="The region in which the batch is created.")
+    # No default, because looking for Google's may contact its metadata server.
+    credentials: Credentials = Field(description="Google's default credentials, or `anonymous` for an emulator.")
+    staging: str = Field(
+        description="A `gs://` location that both fullcount and the batch can write to; with `anonymous`, a folder."
+    )
+    batch: Annotated[dict[str, Any], AfterValidator(_has_no_gap)] = Field(
+        description="The API's `Batch` resource, with every value passed as text."
+    )
+    endpoint: str | None = Field(
+        default=None, description="The API's address; if unset, `REGION-dataproc.googleapis.com`."
+    )
+    request_timeout: Duration = Field(
+        default=timedelta(minutes=1), gt=timedelta(0), description="How long each request may take."
+    )
 
     @model_validator(mode="after")
     def _credentials_fit(self) -> Self:
@@ -109,12 +125,23 @@ class Dataproc(Section):
 
 
 class Job(Section):
-    command: tuple[str, ...] = ()
-    dataproc: Dataproc | None = None
-    targets: Annotated[tuple[Target, ...], BeforeValidator(one_or_many)] = ({"name": "default"},)
-    errors: ErrorRules = Field(default_factory=ErrorRules)
-    retry: JobRetry = Field(default_factory=JobRetry)  # on each target
-    poll: Duration | None = Field(default=None, gt=timedelta(0))
+    """An outside program that makes a dataset. It needs `command` or `dataproc`."""
+
+    command: tuple[str, ...] = Field(
+        default=(), description="The program and its arguments, which no shell interprets."
+    )
+    dataproc: Dataproc | None = Field(default=None, description="A Dataproc Serverless batch.")
+    targets: Annotated[tuple[Target, ...], BeforeValidator(one_or_many)] = Field(
+        default=({"name": "default"},),
+        description="Where it may run, in order: each a name, or a mapping with `name` and any values of yours.",
+    )
+    errors: ErrorRules = Field(default_factory=ErrorRules, description="Your own rules for classifying its errors.")
+    retry: JobRetry = Field(default_factory=JobRetry, description="How it is tried again on each target.")
+    poll: Duration | None = Field(
+        default=None,
+        gt=timedelta(0),
+        description="How often a running job is polled; if unset, 0.2s for a command and 10s for Dataproc.",
+    )
 
     @property
     def template(self) -> dict[str, Any]:

@@ -11,7 +11,7 @@ _KEPT = ("$ref", "description", "default", "enum")
 def json_schema() -> dict[str, Any]:
     strict = Settings.model_json_schema()
     sections = {name: _loose(section) for name, section in strict["$defs"].items()}
-    sections["RowRule"]["properties"]["equal"] = {}
+    sections["RowRule"]["properties"]["equal"] = {"description": "The input whose rows must all come out."}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **_loose(strict), "$defs": sections}
 
 

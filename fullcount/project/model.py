@@ -41,19 +41,42 @@ _ONLY_OUR_OWN = {"alias", "predict", "on_drift", "late_writes", "challenger"}
 
 
 class Model(Computed, Tabular):
-    input: Name
-    features: Texts = Field(min_length=1)
-    target: str
-    labels: Labels | None = None  # without it, the target is a column of the input
-    slices: Texts = ()
-    train: Training | None = None
-    follows: str | None = None  # NAME@ALIAS of another team's model, in place of `train`
-    evaluate: Stage
-    gap: int | None = Field(default=None, ge=0, le=10_000)  # periods between training and evaluation
-    refit: bool = False  # whether what is released is trained once more, up to the end of evaluation
-    retrain: Cadence | None = None  # rolling windows move only when such a period has ended
-    vouch_for: Texts = ()  # assets of which all was known in advance, so that they cannot leak the future
-    release: Release | None = None  # without it, the model is not registered
+    """A model that is trained on one window of a table and evaluated on a later one."""
+
+    input: Name = Field(description="The partitioned table that has the features.")
+    features: Texts = Field(
+        min_length=1, description="The columns from which it predicts, in the order in which it is fitted."
+    )
+    target: str = Field(description="The column to predict, which may not be null.")
+    labels: Labels | None = Field(
+        default=None, description="Where the target comes from if it is known only later; if unset, from `input`."
+    )
+    slices: Texts = Field(default=(), description="Columns for each of whose values the model is also evaluated.")
+    train: Training | None = Field(default=None, description="How it is trained.")
+    follows: str | None = Field(
+        default=None, description="Another team's model to watch in place of `train`, as `NAME@ALIAS`."
+    )
+    evaluate: Stage = Field(description="How it is evaluated.")
+    gap: int | None = Field(
+        default=None,
+        ge=0,
+        le=10_000,
+        description="Partitions left out between training and evaluation; if unset, `labels.within` or 0.",
+    )
+    refit: bool = Field(
+        default=False,
+        description="Release a second fit that includes the evaluation window; metrics and gates judge the first.",
+    )
+    retrain: Cadence | None = Field(
+        default=None,
+        description="Move the windows only when such a period has ended; if unset, with each new partition.",
+    )
+    vouch_for: Texts = Field(
+        default=(), description="Assets whose data was known in advance, which the check for leaks then ignores."
+    )
+    release: Release | None = Field(
+        default=None, description="How it is registered and promoted; if unset, it is never registered."
+    )
 
     @property
     def wait_for_labels(self) -> int:

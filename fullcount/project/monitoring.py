@@ -36,9 +36,13 @@ WebAddress = Annotated[str, AfterValidator(_web_address)]
 
 
 class Channel(Section):
-    url: Annotated[str, AfterValidator(_service_url)] = Field(repr=False)
-    owners: Texts = ()  # default: everyone's alerts
-    severity: Severity = Severity.WARNING  # the least that it gets
+    """Somewhere to send alerts. A URL is short for `url`."""
+
+    url: Annotated[str, AfterValidator(_service_url)] = Field(
+        repr=False, description="An Apprise URL, in which `${VARIABLE}` is expanded."
+    )
+    owners: Texts = Field(default=(), description="The owners whose alerts it gets; if unset, everyone's.")
+    severity: Severity = Field(default=Severity.WARNING, description="The lowest severity that it gets.")
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
@@ -54,13 +58,42 @@ Channels = Annotated[tuple[Channel, ...], BeforeValidator(lambda value: () if va
 
 
 class Watchdog(Section):
-    poll: Duration = Field(default=timedelta(seconds=15), ge=timedelta(seconds=1))
-    grace: Duration = Field(default=timedelta(minutes=2), ge=timedelta(seconds=10))  # Dagster ticks every 5 s at best
-    daemon: bool | None = None  # default: one is expected once one has been seen
-    slow_after: Duration = Field(default=timedelta(minutes=30), gt=timedelta(0))
-    sample: int | None = Field(default=None, ge=0)  # older stored files looked at in one pass; 0 leaves the store alone
-    ping: Annotated[str, AfterValidator(_service_url)] | None = Field(default=None, repr=False)
-    host: str = "127.0.0.1"
-    port: int | None = Field(default=None, ge=1, le=65535)
-    url: WebAddress | None = None  # of the status page, as its readers reach it
-    dagster_url: WebAddress | None = None
+    """The process that watches deadlines, the scheduler and the store from outside Dagster."""
+
+    poll: Duration = Field(
+        default=timedelta(seconds=15), ge=timedelta(seconds=1), description="The time between its passes."
+    )
+    # Dagster ticks every 5 s at best.
+    grace: Duration = Field(
+        default=timedelta(minutes=2),
+        ge=timedelta(seconds=10),
+        description="How long Dagster's daemon may be silent, at least 10s.",
+    )
+    daemon: bool | None = Field(
+        default=None, description="Whether a Dagster daemon should be running; if unset, yes once one has been seen."
+    )
+    slow_after: Duration = Field(
+        default=timedelta(minutes=30), gt=timedelta(0), description="How long a run may take before it counts as slow."
+    )
+    sample: int | None = Field(
+        default=None,
+        ge=0,
+        description="About how many older stored files each pass checks, where 0 leaves the store alone; if unset, "
+        "2,000, or 20 on S3.",
+    )
+    ping: Annotated[str, AfterValidator(_service_url)] | None = Field(
+        default=None, repr=False, description="The URL of an outside dead-man's switch, such as Healthchecks."
+    )
+    host: str = Field(default="127.0.0.1", description="The address on which the status page is served.")
+    port: int | None = Field(
+        default=None,
+        ge=1,
+        le=65535,
+        description="The status page's port; if unset, 3100, or any free port if that is taken.",
+    )
+    url: WebAddress | None = Field(
+        default=None, description="The status page's address for its readers, if it is behind a proxy."
+    )
+    dagster_url: WebAddress | None = Field(
+        default=None, description="The address of Dagster's UI; if unset, that of `fullcount dev`."
+    )

@@ -12,15 +12,33 @@ _OF_A_FETCHED_FEED = ("recheck", "open_period", "poll")
 
 
 class Origin(Section):
-    files: str = ""
-    storage_options: dict[str, Any] = Field(default_factory=dict, repr=False)  # of fsspec
-    database: str | None = Field(default=None, repr=False)  # a SQLAlchemy URL
-    table: str | None = None
-    query: str | None = None
-    python: Reference | None = None
-    recheck: NonNegativeInt | None = None  # so many of the newest partitions are compared with the source again
-    open_period: bool = False  # whether the period that has not ended yet is read too
-    poll: Duration = Field(default=timedelta(minutes=5), ge=timedelta(seconds=1))  # between a sensor's comparisons
+    files: str = Field(
+        default="", description="A path or a remote address, with wildcards, `{date:FORMAT}` and `${VARIABLE}`."
+    )
+    storage_options: dict[str, Any] = Field(
+        default_factory=dict, repr=False, description="Options for fsspec, for remote files other than on S3."
+    )
+    database: str | None = Field(
+        default=None, repr=False, description="A SQLAlchemy URL, which needs `table` or `query`."
+    )
+    table: str | None = Field(default=None, description="The table to read from `database`, like `sales.orders`.")
+    query: str | None = Field(default=None, description="A query or a `.sql` file to read from `database`.")
+    python: Reference | None = Field(default=None, description="A function that fetches one partition.")
+    recheck: NonNegativeInt | None = Field(
+        default=None,
+        description="How many of the newest partitions are compared with the source again; if unset, 7 for a "
+        "database and 0 for a function.",
+    )
+    open_period: bool = Field(
+        default=False,
+        description="Also fetch the period in progress, which is compared with history only once it has ended.",
+    )
+    poll: Duration = Field(
+        default=timedelta(minutes=5),
+        ge=timedelta(seconds=1),
+        description="The time between the sensor's comparisons with a database or a function, and between its tries "
+        "after an outage.",
+    )
 
     @property
     def is_fetched(self) -> bool:

@@ -18,11 +18,17 @@ class DateOrder(StrEnum):
 
 
 class TotalRow(Section):
-    # What such a row is called, with * for any words; empty if it has only numbers.
-    label: str | tuple[str, ...] = ()
-    without: str | None = None  # a column that only such rows leave empty
-    sums: Texts | None = None  # the columns to check; default: each number that the row states
-    required: bool = True
+    """How to recognise a row of totals. A text or a list is short for `label`."""
+
+    label: str | tuple[str, ...] = Field(
+        default=(),
+        description="Its first filled cell, with `*` for any words; an empty text for a row of only numbers.",
+    )
+    without: str | None = Field(default=None, description="A column that only rows of totals leave empty.")
+    sums: Texts | None = Field(
+        default=None, description="The columns to check; if unset, each one for which the row has a number."
+    )
+    required: bool = Field(default=True, description="Whether a file without such a row is held.")
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
@@ -40,36 +46,88 @@ class TotalRow(Section):
 
 
 class Reading(Section):
-    """A setting that is left out is taken from each file, if the file leaves no doubt."""
+    """How a feed reads its files. A setting that is left out is taken from each file, if that leaves no doubt."""
 
-    encoding: str = "utf-8"
-    timezone: Zone | None = None  # of file names and of timestamps without an offset; default: the project's
-    separator: str | None = None
-    quote: Literal['"', "'", "none"] = '"'
-    escape: Literal["backslash"] | None = None
-    widths: Literal["auto"] | tuple[PositiveInt, ...] | None = None  # of the fields of a fixed-width file
-    rows_at: str | None = None  # the path of the rows in a JSON document
-    count_at: str | None = None  # the path at which it states their number
-    paged: bool = False  # a document may say that more pages follow, as each is a file of its own
-    min_columns: int = Field(default=1, ge=1)  # a table with fewer of the declared columns is another
-    table_from: str | None = None  # how the line begins at which the search for the header starts
-    table_until: str | None = None  # how the first line after the table begins
-    skip_rows: Texts = ()  # the first cells of rows that are not data
-    keep_odd_rows: bool = False  # they are data, though they look like labels, headings or subtotals
-    header_line: int | None = Field(default=None, ge=0, le=1000)  # 0: there is none
-    units_row: bool = False  # a row below the header that is not data
-    short_rows: bool = False  # a row may leave out its last fields if they are empty
-    sheets: Texts = ()
-    members: Texts = ()  # patterns of the names to read in a zip archive
-    decimal_mark: Literal[".", ","] | None = None
-    date_order: DateOrder | None = None
-    repeated_hour: Literal["first", "second"] | None = None  # which is meant when the clocks go back
-    null_values: Texts = ()  # besides the usual ones; never in text columns
-    trim: bool = False  # text loses the spaces around it, and its accents are composed
-    total_row: TotalRow | None = None
-    keep_last_row: bool = False  # it is data, though it looks like a total or a footnote
-    footnotes: Texts = ()  # how they begin
-    trailer: str | None = None  # the last line, with {rows} for the count and * for anything
+    encoding: str = Field(
+        default="utf-8", description="The text encoding, which is never guessed: a file in another one is held."
+    )
+    timezone: Zone | None = Field(
+        default=None,
+        description="The time zone of file names and of timestamps without an offset; if unset, the project's.",
+    )
+    separator: str | None = Field(
+        default=None, description="One ASCII character, or `tab`; if unset, it is found in the header."
+    )
+    quote: Literal['"', "'", "none"] = Field(
+        default='"', description="The quote character, or `none` if quotes are ordinary text."
+    )
+    escape: Literal["backslash"] | None = Field(
+        default=None, description=r"Undo backslash escapes such as `\"`, `\,` and `\n`, and read a field `\N` as null."
+    )
+    widths: Literal["auto"] | tuple[PositiveInt, ...] | None = Field(
+        default=None,
+        description="The width of each field in fixed-width text, or `auto` to split where all lines have spaces.",
+    )
+    rows_at: str | None = Field(
+        default=None, description="The path of the rows in a JSON document; if unset, where the declared columns are."
+    )
+    count_at: str | None = Field(
+        default=None, description="The path at which a JSON document states its number of rows."
+    )
+    paged: bool = Field(
+        default=False,
+        description="Allow a JSON document to say that more pages follow; nothing then checks that they came.",
+    )
+    min_columns: int = Field(
+        default=1, ge=1, description="A file with fewer of the declared columns than this is held as the wrong table."
+    )
+    table_from: str | None = Field(
+        default=None, description="The start of the line at which the search for the header begins."
+    )
+    table_until: str | None = Field(default=None, description="The start of the first line after the table.")
+    skip_rows: Texts = Field(default=(), description="Rows to skip, each given by its first filled cell.")
+    keep_odd_rows: bool = Field(
+        default=False, description="Load rows even if they look like labels, headings or subtotals."
+    )
+    header_line: int | None = Field(
+        default=None,
+        ge=0,
+        le=1000,
+        description="The header's first line, from 1; with 0 there is none, and columns go by their order or by the "
+        "names `column_1`, `column_2` and so on.",
+    )
+    units_row: bool = Field(default=False, description="Skip the row below the header.")
+    short_rows: bool = Field(
+        default=False, description="Let a row leave out empty fields at its end, at the risk that a cut line passes."
+    )
+    sheets: Texts = Field(
+        default=(),
+        description="The names or patterns of the sheets to read, where a pattern need not match in every file; if "
+        "unset, all sheets with the header.",
+    )
+    members: Texts = Field(
+        default=(), description="Patterns of the files to read in a zip, like `*.csv`; if unset, its only table."
+    )
+    decimal_mark: Literal[".", ","] | None = Field(
+        default=None, description="The decimal mark, where the other one separates thousands."
+    )
+    date_order: DateOrder | None = Field(default=None, description="How to read a date like 03/04/2025.")
+    repeated_hour: Literal["first", "second"] | None = Field(
+        default=None, description="Which is meant by a local time that happens twice when the clocks go back."
+    )
+    null_values: Texts = Field(default=(), description="More spellings of null outside text columns, like `-999`.")
+    trim: bool = Field(default=False, description="Remove the spaces around text, and normalise it to NFC.")
+    total_row: TotalRow | None = Field(
+        default=None, description="Rows of totals, which are checked against the other rows and not loaded."
+    )
+    keep_last_row: bool = Field(
+        default=False, description="Load the last row even if it looks like a total or a footnote."
+    )
+    footnotes: Texts = Field(default=(), description="How footnotes begin, like `Source:`.")
+    trailer: str | None = Field(
+        default=None,
+        description="The last line, with `{rows}` for the number of rows and `*` for any text, like `END,*,{rows}`.",
+    )
 
     @field_validator("encoding")
     @classmethod

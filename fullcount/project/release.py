@@ -26,15 +26,25 @@ Alias = Annotated[Name, AfterValidator(_unreserved)]
 
 
 class Gate(Section):
-    metric: str | None = None
-    at_least: FiniteFloat | None = None
-    at_most: FiniteFloat | None = None
-    each: str | None = None  # one of the model's slices
-    min_rows: int = Field(default=1, ge=1)  # smaller slices are listed, and not judged
-    against: Literal["champion"] | None = None  # then the bounds are on the candidate's value less the champion's
-    latency_ms: FiniteFloat | None = Field(default=None, gt=0)
-    batch: int = Field(default=1, ge=1)  # rows in each timed call
-    percentile: float = Field(default=95, gt=0, le=100)
+    """A test of a model: bounds on a `metric`, or a limit on `latency_ms`."""
+
+    metric: str | None = Field(default=None, description="A metric that the model's `evaluate` returns.")
+    at_least: FiniteFloat | None = Field(default=None, description="The lowest value that passes.")
+    at_most: FiniteFloat | None = Field(default=None, description="The highest value that passes.")
+    each: str | None = Field(default=None, description="One of the model's `slices`, every value of which must pass.")
+    min_rows: int = Field(
+        default=1, ge=1, description="Smaller slices are listed but not judged; a gate fails if no slice is this large."
+    )
+    against: Literal["champion"] | None = Field(
+        default=None, description="Apply the bounds to the candidate's value minus the champion's."
+    )
+    latency_ms: FiniteFloat | None = Field(
+        default=None, gt=0, description="The longest that a prediction may take, measured over 40 calls through MLflow."
+    )
+    batch: int = Field(default=1, ge=1, description="With `latency_ms`: the rows in each call.")
+    percentile: float = Field(
+        default=95, gt=0, le=100, description="With `latency_ms`: the percentile of the calls that must be within it."
+    )
 
     @property
     def predicate(self) -> str:
@@ -63,10 +73,18 @@ class Gate(Section):
 
 
 class Approval(Section):
-    by: Texts = Field(min_length=1)
-    timeout: Duration = timedelta(days=1)
-    escalate_to: Texts = ()
-    on_timeout: Literal["wait", "fail"] = "wait"
+    """Who approves a release. A name or a list is short for `by`."""
+
+    by: Texts = Field(min_length=1, description="The accounts that may decide, or `anyone`.")
+    timeout: Duration = Field(
+        default=timedelta(days=1),
+        description="How long until the request is escalated; it is never approved automatically.",
+    )
+    escalate_to: Texts = Field(default=(), description="Who is alerted at the timeout, and may decide from then on.")
+    on_timeout: Literal["wait", "fail"] = Field(
+        default="wait",
+        description="With `fail`, the release counts as failed from the timeout until there is an answer.",
+    )
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
@@ -78,12 +96,18 @@ class Approval(Section):
 
 
 class Endpoint(Section):
-    """A service that should serve the version at the alias."""
+    """A service that should serve the champion. A URL is short for `url`."""
 
-    url: str
-    field: str = "version"  # where its answer has the version's number, like model.version
-    headers: dict[str, str] = Field(default_factory=dict)
-    grace: Duration = timedelta(minutes=5)  # how long it may lag behind a move of ours
+    url: str = Field(description="An address that answers with the version's number, or MLflow's `/invocations`.")
+    field: str = Field(
+        default="version", description="Where a JSON answer has the version's number, like `model.version`."
+    )
+    headers: dict[str, str] = Field(
+        default_factory=dict, description="HTTP headers to send, in which `${VARIABLE}` is expanded."
+    )
+    grace: Duration = Field(
+        default=timedelta(minutes=5), description="How long the service may lag behind a promotion or a rollback."
+    )
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
@@ -91,9 +115,13 @@ class Endpoint(Section):
 
 
 class Challenger(Section):
-    alias: Alias = "challenger"
-    periods: int = Field(default=7, ge=1, le=10_000)  # new partitions on which it is judged
-    gates: dict[Name, Gate] = Field(min_length=1)
+    """A trial of a candidate on data that arrives after it was trained."""
+
+    alias: Alias = Field(default="challenger", description="The registry alias that points at the challenger.")
+    periods: int = Field(default=7, ge=1, le=10_000, description="On how many new partitions it is judged.")
+    gates: dict[Name, Gate] = Field(
+        min_length=1, description="The tests that it must pass on those partitions, by name."
+    )
 
     @model_validator(mode="after")
     def _needs_live_rows(self) -> Self:
@@ -108,11 +136,26 @@ class OnBreach(StrEnum):
 
 
 class Monitor(Section):
-    checks: dict[Name, Gate] = Field(default_factory=dict)
-    window: int = Field(default=1, ge=1, le=10_000)  # partitions on which the metrics are measured
-    drift: FiniteFloat = Field(default=0.25, gt=0)
-    ignore: Texts = ()  # features whose drift is measured, and not judged
-    on_breach: OnBreach = OnBreach.ALERT
+    """Checks on the champion for each new partition."""
+
+    checks: dict[Name, Gate] = Field(
+        default_factory=dict,
+        description="Bounds on its metrics by name, with `metric`, `at_least`, `at_most`, `each` and `min_rows`.",
+    )
+    window: int = Field(
+        default=1,
+        ge=1,
+        le=10_000,
+        description="Over how many of the newest labelled partitions the metrics are measured.",
+    )
+    drift: FiniteFloat = Field(
+        default=0.25, gt=0, description="The lowest population stability index that counts as data drift."
+    )
+    ignore: Texts = Field(default=(), description="Features whose drift is measured but never fails.")
+    on_breach: OnBreach = Field(
+        default=OnBreach.ALERT,
+        description="Whether a failing metric only raises an alert, or also rolls the model back.",
+    )
 
     @model_validator(mode="after")
     def _bounds_the_champions_metrics(self) -> Self:
@@ -131,18 +174,38 @@ class OnDrift(StrEnum):
 
 
 class Release(Section):
-    alias: Alias = "champion"
-    gates: dict[Name, Gate] = Field(default_factory=dict)
-    approval: Approval | None = None
-    predict: Literal["predict", "predict_proba"] = "predict"  # the method that MLflow's `predict` calls
-    on_drift: OnDrift = OnDrift.PAUSE
-    keep: int = Field(default=5, ge=1)  # earlier champions that clean-up leaves
-    late_writes: Duration = timedelta(minutes=15)  # how long a lost request of ours is believed able to land
-    poll: Duration = Field(default=timedelta(seconds=30), ge=timedelta(seconds=1))
-    probe: Duration = timedelta(minutes=5)  # how often the sensor downloads and tries the champion
-    serving: dict[Name, Endpoint] = Field(default_factory=dict)
-    monitor: Monitor | None = None
-    challenger: Challenger | None = None
+    """How a model is registered in MLflow and promoted."""
+
+    alias: Alias = Field(default="champion", description="The registry alias that points at the released version.")
+    gates: dict[Name, Gate] = Field(default_factory=dict, description="The tests that a candidate must pass, by name.")
+    approval: Approval | None = Field(
+        default=None, description="Who must approve a candidate that has passed its gates."
+    )
+    predict: Literal["predict", "predict_proba"] = Field(
+        default="predict", description="The model's method that MLflow's `predict` calls."
+    )
+    on_drift: OnDrift = Field(
+        default=OnDrift.PAUSE, description="What happens when someone else changes the model in the registry."
+    )
+    keep: int = Field(default=5, ge=1, description="How many earlier champions `fullcount gc` leaves for rollbacks.")
+    late_writes: Duration = Field(
+        default=timedelta(minutes=15),
+        description="How long a registry request that got no reply is assumed able to still take effect.",
+    )
+    poll: Duration = Field(
+        default=timedelta(seconds=30),
+        ge=timedelta(seconds=1),
+        description="How often the sensor reads versions and aliases.",
+    )
+    probe: Duration = Field(
+        default=timedelta(minutes=5),
+        description="How often the sensor downloads and tries the champion, and asks the services.",
+    )
+    serving: dict[Name, Endpoint] = Field(
+        default_factory=dict, description="Services that should serve the champion, by name."
+    )
+    monitor: Monitor | None = Field(default=None, description="Checks on the champion in production.")
+    challenger: Challenger | None = Field(default=None, description="A trial on new data before the promotion.")
 
     def every_gate(self) -> Iterator[tuple[Location, Gate]]:
         sections: dict[Location, dict[str, Gate]] = {

@@ -17,7 +17,9 @@ COVERS, DETAILS = "<!-- covers -->", "<!-- coverage in full -->"  # where a stor
 
 
 class Query(Tabular):
-    sql: str
+    """One query of a report. A text is short for `sql`."""
+
+    sql: str = Field(description="A DuckDB query or a `.sql` file.")
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
@@ -25,12 +27,20 @@ class Query(Tabular):
 
 
 class Report(Computed):
-    title: str | None = None
-    inputs: Inputs = Field(min_length=1)
-    queries: dict[Name, Query] = Field(min_length=1)
-    template: str | None = None  # default: each query as a table
-    every: Cadence | None = None  # default: one page over all that is published
-    partial: bool = False
+    """An HTML page of tables and charts."""
+
+    title: str | None = Field(default=None, description="The page's heading.")
+    inputs: Inputs = Field(min_length=1, description="The tables that its queries read.")
+    queries: dict[Name, Query] = Field(min_length=1, description="The queries whose rows the template gets, by name.")
+    template: str | None = Field(
+        default=None, description="A Jinja file with the page's body; if unset, each query is shown as a table."
+    )
+    every: Cadence | None = Field(
+        default=None, description="Make a page for each such period; if unset, one page covers all that is published."
+    )
+    partial: bool = Field(
+        default=False, description="Also make a page for a period that the inputs cover only in part."
+    )
 
     def assets(self, name: str, at: Location) -> Iterator[Asset]:
         yield Asset(name, REPORT, self, at, self.inputs, self.every, takes_partial_periods=self.partial)

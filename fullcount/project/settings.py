@@ -26,9 +26,16 @@ _SECTIONS = ("feeds", "datasets", "models", "reports", "exports", "effects")
 
 
 class Arrivals(Section):
-    enabled: bool = True
-    poll: Duration = Field(default=timedelta(seconds=15), ge=timedelta(seconds=1))
-    settle: Duration = timedelta(seconds=15)  # how long a file must stay unchanged
+    """The sensor that builds new files. `arrivals: false` switches it off."""
+
+    enabled: bool = Field(default=True, description="Whether the sensor exists.")
+    poll: Duration = Field(
+        default=timedelta(seconds=15), ge=timedelta(seconds=1), description="The time between its ticks."
+    )
+    settle: Duration = Field(
+        default=timedelta(seconds=15),
+        description="How long a file must stay unchanged before a sensor or a schedule loads it.",
+    )
 
     @classmethod
     def from_shorthand(cls, value: Any) -> Any:
@@ -36,22 +43,41 @@ class Arrivals(Section):
 
 
 class Settings(Section):
-    name: str = Field(min_length=1)
-    timezone: Zone = "UTC"
-    owner: str | None = None
-    feeds: dict[Name, Feed] = Field(default_factory=dict)
-    datasets: dict[Name, Dataset] = Field(default_factory=dict)
-    models: dict[Name, Model] = Field(default_factory=dict)
-    reports: dict[Name, Report] = Field(default_factory=dict)
-    exports: dict[Name, Export] = Field(default_factory=dict)
-    effects: dict[Name, DeclaredEffect] = Field(default_factory=dict)
-    schedules: dict[Cadence, str] = Field(default_factory=dict)  # cron; default: when each period closes
-    arrivals: Arrivals = Field(default_factory=Arrivals)
-    alerts: Channels = ()
-    watchdog: Watchdog = Field(default_factory=Watchdog)
-    shared: Shared | None = None
-    workers: int | None = Field(default=None, ge=1)
-    retention: Duration = timedelta(days=30)
+    """The top level of `fullcount.yaml`."""
+
+    name: str = Field(
+        min_length=1, description="The project's name, which starts the names of its Dagster schedules and sensors."
+    )
+    timezone: Zone = Field(default="UTC", description="The time zone of partitions, schedules and deadlines.")
+    owner: str | None = Field(default=None, description="An e-mail address or a team, for assets that name no owner.")
+    feeds: dict[Name, Feed] = Field(default_factory=dict, description="Tables whose rows come from outside, by name.")
+    datasets: dict[Name, Dataset] = Field(
+        default_factory=dict, description="Tables that are computed from other assets, by name."
+    )
+    models: dict[Name, Model] = Field(default_factory=dict, description="Trained models, by name.")
+    reports: dict[Name, Report] = Field(default_factory=dict, description="HTML pages, by name.")
+    exports: dict[Name, Export] = Field(
+        default_factory=dict, description="Verified copies of tables in other systems, by name."
+    )
+    effects: dict[Name, DeclaredEffect] = Field(
+        default_factory=dict, description="Your own changes to outside systems, by name."
+    )
+    schedules: dict[Cadence, str] = Field(
+        default_factory=dict, description="A cron line for each cadence, in place of a run when each period closes."
+    )
+    arrivals: Arrivals = Field(default_factory=Arrivals, description="How Dagster watches for new files.")
+    alerts: Channels = Field(default=(), description="The channels to which alerts are sent.")
+    watchdog: Watchdog = Field(default_factory=Watchdog, description="The watchdog and its status page.")
+    shared: Shared | None = Field(default=None, description="PostgreSQL, S3 and Celery, to run on several machines.")
+    workers: int | None = Field(
+        default=None,
+        ge=1,
+        description="How many partitions are computed at once; if unset, one for each core, up to 8.",
+    )
+    retention: Duration = Field(
+        default=timedelta(days=30),
+        description="How long `fullcount gc` keeps a version after readers stopped getting it.",
+    )
 
     def assets(self) -> Iterator[Asset]:
         for section in _SECTIONS:

@@ -10,12 +10,24 @@ _SCHEMES = {"ledger": ("postgresql://", "postgres://"), "store": ("s3://",), "br
 
 
 class Shared(Section):
-    ledger: str  # Dagster's storage goes into the same database
-    store: str
-    broker: str | None = None  # with it, runs go to Celery workers
-    runs: int = Field(default=4, ge=1)  # at once; the number of workers' slots
-    partitions_per_run: int = Field(default=100, ge=1)
-    lease: Duration = Field(default=timedelta(minutes=1), ge=timedelta(seconds=2))  # a run this silent is dead
+    """The services that several machines share."""
+
+    ledger: str = Field(description="The URL of a PostgreSQL database for this project alone, which Dagster uses too.")
+    store: str = Field(description="An `s3://` location, with credentials and endpoint from boto3's usual settings.")
+    broker: str | None = Field(
+        default=None, description="A Redis URL, with which the daemon's runs go to Celery workers."
+    )
+    runs: int = Field(
+        default=4, ge=1, description="How many runs may go at once, which should be the number of worker slots."
+    )
+    partitions_per_run: int = Field(
+        default=100, ge=1, description="The size of the runs into which a backfill or a large delivery is split."
+    )
+    lease: Duration = Field(
+        default=timedelta(minutes=1),
+        ge=timedelta(seconds=2),
+        description="How long a run may be silent before it counts as dead.",
+    )
 
     @field_validator("ledger", "store", "broker")
     @classmethod

@@ -13,21 +13,29 @@ TRAINING_DATA, EVALUATION_DATA, REFIT_DATA = "training", "evaluation", "refit"
 
 
 class Stage(Window):
-    python: Reference
+    """Training or evaluation: a function, and the partitions that it gets."""
+
+    python: Reference = Field(description="The function to call.")
 
 
 class Training(Stage):
-    inputs: Texts = ()  # other tables that the function gets, by name
+    """The training of a model."""
+
+    inputs: Texts = Field(
+        default=(), description="Other tables that the function gets by name, up to the end of the training window."
+    )
 
 
 class Labels(Section):
     """Where the target comes from, if it is known only after the rows."""
 
-    asset: Name
-    key: Texts = Field(min_length=1)
-    within: int = Field(ge=0, le=10_000)  # a row's label comes in its own period, or in one of so many after it
-    default: str | None = None  # for a row that has got none by then
-    drop_missing: bool = False
+    asset: Name = Field(description="The table of labels, partitioned by when they arrived.")
+    key: Texts = Field(min_length=1, description="The columns that match a label to its row.")
+    within: int = Field(ge=0, le=10_000, description="How many partitions after its row a label may arrive.")
+    default: str | None = Field(default=None, description="The target of a row that has no label by then.")
+    drop_missing: bool = Field(
+        default=False, description="Leave out rows that have no label by then, instead of holding the model."
+    )
 
     @model_validator(mode="after")
     def _has_one_fate_for_a_row_without(self) -> Self:

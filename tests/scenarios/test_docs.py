@@ -5,28 +5,38 @@ import jsonschema
 import pytest
 import typer
 import yaml
-from support.pages import ROOT, follow
-from support.processes import free_port
+from support.pages import PAGES, ROOT
 
+from fullcount.project.json_schema import json_schema
+from fullcount.project.reference import reference
 from fullcount_cli.main import make_app
 
-PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/README.md")])
 COMMANDS = typer.main.get_command(make_app()).commands
 
 
-def test_the_tutorial_runs_as_it_is_written_and_prints_what_it_shows(tmp_path):
-    follow("tutorial.md", {"/tmp/bakery": str(tmp_path / "bakery"), "9100": str(free_port())})
+def test_the_page_of_settings_is_what_the_models_give():
+    assert (ROOT / "docs/settings.md").read_text() == reference(), "run `make settings`"
 
 
-def test_the_reporting_example_runs_as_it_is_written(tmp_path):
-    port = f"sed -i s/9200/{free_port()}/ *.py; python shop.py"
-    follow("../examples/reporting/README.md", {"/tmp/reporting": str(tmp_path / "reporting"), "python shop.py": port})
+def test_every_setting_has_a_description_for_editors_and_a_place_in_the_manual():
+    schema = json_schema()
+    sections = {name: one for name, one in (schema["$defs"] | {"": schema}).items() if "properties" in one}
+    page = reference()
+
+    for name, section in sections.items():
+        for setting, about in section["properties"].items():
+            assert about.get("description", "").endswith("."), f"{name}.{setting} needs a sentence"
+            assert about["description"] in page or setting == "equal"
 
 
 def test_the_editors_schema_takes_every_example_and_marks_a_typo(project):
     validator = jsonschema.Draft202012Validator(json.loads(project.call("schema").out))
     blocks = [
-        block for page in PAGES for block in re.findall(r"```yaml\n(feeds:.*?|models:.*?)```", page.read_text(), re.S)
+        block
+        for page in PAGES
+        for block in re.findall(
+            r"```yaml\n(?:#[^\n]*\n)?((?:feeds|datasets|models|reports|exports|effects):.*?)```", page.read_text(), re.S
+        )
     ]
 
     for text in [*blocks, *(path.read_text() for path in ROOT.glob("examples/*/fullcount.yaml"))]:
