@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 from fullcount.destinations.targets.addresses import target_of
 from fullcount.destinations.targets.protocol import Target
@@ -35,22 +36,14 @@ def compare(site: Site, name: str, export: Export, deadline: float) -> Look:
     except (FullcountError, OSError) as error:
         message = f"{name} cannot be compared with its target. {error}"
         return Look([Finding(Found.TARGET_UNREACHABLE, name, "", message)])
-    stored = attempts_by_id(
-        site.ledger, (n for key in seen for n in (heads[key].attempt_id, heads[key].served_id or 0))
-    )
-    served = {key: stored[heads[key].served_id or 0] for key in seen}
-    # A run may have replaced it during the look.
     notes = {
         key: drift_note(name, export, key, target.title, difference)
         for key, difference in sorted(seen.items())
+        # A run may have replaced it during the look.
         if difference and key in newest and newest[key].identity == heads[key].served_content
     }
-    news = [key for key, note in notes.items() if heads[key].status == Status.PUBLISHED]
-    record(site.ledger, [(_failed(served[key], notes[key]), heads[key]) for key in news], site.store.holds_now)
-    is_mended = any(not seen[key] and stored[heads[key].attempt_id].note.startswith(DRIFTED) for key in seen)
-    others = (stored.get(head.attempt_id) for head in heads.values() if head.status == Status.FAILED)
-    has_failed = any(not (attempt and attempt.note.startswith(DRIFTED)) for attempt in others)
-    needs_run = is_mended or has_failed or (bool(notes) and export.on_drift is OnDrift.REPAIR)
+    _record_drift(site, heads, notes)
+    needs_run = _has_more_to_write(site, heads, seen) or (bool(notes) and export.on_drift is OnDrift.REPAIR)
     if not notes:
         return Look([], needs_run)
     last = max(notes)
@@ -89,8 +82,20 @@ def _differences(
                 return
 
 
-def _failed(served: Attempt, note: str) -> Attempt:
-    now, run_id = datetime.now(UTC), f"drift-{served.id}"
-    return replace(
-        served, run_id=run_id, status=Status.FAILED, started_at=now, work=Work.NONE, result=Result(), note=note
+def _record_drift(site: Site, heads: dict[str, Head], notes: dict[str, str]) -> None:
+    news = (heads[key].attempt_id for key in notes if heads[key].status == Status.PUBLISHED)
+    failure = partial(replace, status=Status.FAILED, started_at=datetime.now(UTC), work=Work.NONE, result=Result())
+    entries: list[tuple[Attempt, Head | None]] = [
+        (failure(served, run_id=f"drift-{served.id}", note=notes[served.partition]), heads[served.partition])
+        for served in attempts_by_id(site.ledger, news).values()
+    ]
+    record(site.ledger, entries, site.store.holds_now)
+
+
+def _has_more_to_write(site: Site, heads: dict[str, Head], seen: dict[str, str | None]) -> bool:
+    """Say whether a write has failed, or a partition that had drifted is right again."""
+    failed = attempts_by_id(site.ledger, (head.attempt_id for head in heads.values() if head.status == Status.FAILED))
+    return any(
+        not attempt.note.startswith(DRIFTED) or (attempt.partition in seen and not seen[attempt.partition])
+        for attempt in failed.values()
     )
