@@ -108,6 +108,7 @@ def test_a_report_with_long_names_and_a_banner_fits_a_phone(project):
     chromium_path()
     long = "orders_" + "of_every_shop_" * 6
     report = {"inputs": [{"asset": long, "allow_gaps": True}], "queries": {"all": f"FROM {long}"}}
+    report["template"] = project.write("page.html.j2", "{{ bar_chart(all, x='id', y='n') }}").name
     project.declare(feeds={long: daily_feed(end=DAY, fresh_by="7h")}, reports={"daily": report})
     project.deliver("2025-03-04", 5)
     project.build()
@@ -116,3 +117,6 @@ def test_a_report_with_long_names_and_a_banner_fits_a_phone(project):
         page.goto((project.root / "published/daily.html").as_uri())
         assert long in page.get_by_role("alert").inner_text()
         assert page.evaluate("document.documentElement.scrollWidth") == 375
+        chart = page.locator("svg:visible")
+        assert chart.bounding_box()["width"] < 375
+        assert chart.locator("text").first.bounding_box()["height"] >= 10
