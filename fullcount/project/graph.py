@@ -92,8 +92,9 @@ def assets_of(settings: Settings) -> dict[str, Asset]:
         assets[name] = replace(declared[name], cadence=_cadence(declared[name], assets))
         assets[name] = replace(assets[name], check_inputs=_check_inputs_of(assets[name], assets))
         _check_time(assets[name], assets)
-        if isinstance(spec := assets[name].spec, Model) and assets[name].input_setting:
-            spec.check_beside(declared | assets, assets[name].location)
+    for asset in assets.values():  # another team's model comes before its input, whose cadence is known only now
+        if isinstance(asset.spec, Model) and asset.input_setting:
+            asset.spec.check_beside(assets, asset.location)
     return assets
 
 

@@ -11,7 +11,7 @@ from fullcount.ledger.tables import attempts
 from fullcount.project.release import gates_of, shadow_of
 from fullcount.records import Status
 from fullcount.releases.candidates import candidate_in
-from fullcount.releases.line import MOVE, REGISTER, SEAT, Champion, number_of, target_of
+from fullcount.releases.line import MOVE, REGISTER, SEAT, Champion, Why, champion_in, number_of, target_of
 from fullcount.releases.managed import Managed, in_words
 from fullcount.site import Site
 
@@ -45,7 +45,10 @@ def _entries(site: Site, model: Managed) -> Iterator[Entry]:
 
 def _described(effect: Effect) -> str:
     if effect.kind == MOVE:
-        before, after = in_words(effect.expected["version"]), in_words(number_of(target_of(effect)))
+        # An adoption finds the alias at its target already.
+        is_adoption = effect.change["why"] == Why.ADOPTION
+        found = number_of(champion_in(effect.change["from"])) if is_adoption else effect.expected["version"]
+        before, after = in_words(found), in_words(number_of(target_of(effect)))
         return f"{effect.change['why']}, from {before} to {after}"
     if effect.kind == SEAT:
         return f"{effect.target} set to {in_words(number_of(target_of(effect)))}"

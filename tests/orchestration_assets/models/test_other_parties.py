@@ -6,8 +6,10 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pandas as pd
-from support.churn import CODE, DAYS, RANKS, SCORES
+from support.churn import CODE, COLUMNS, DAYS, MODEL, RANKS, SCORES
+from support.projects import daily_feed
 
+from fullcount.project.loader import load_project
 from fullcount.releases.registry.quiet import mlflow
 
 ADOPTING = {"gates": RANKS, "on_drift": "adopt"}
@@ -51,6 +53,7 @@ def test_a_teammates_rollback_shows_at_once_and_once_adopted_stands_until_a_pers
     churn.build()
 
     assert (kinds(project), churn.aliases()) == ([], {"champion": 1})
+    assert "adoption, from version 2 to version 1" in project.call("releases", "churn").out
     assert "because someone else has put the champion in place" in project.reasons("churn_release")
     assert project.call("approve", "churn").status == 0
     churn.build()
@@ -145,3 +148,15 @@ def test_a_service_that_lags_behind_the_alias_is_reported_after_its_grace(churn,
         serving[0] = 2
         assert kinds(project) == []
     assert kinds(project) == ["endpoint_unreachable"] * 2
+
+
+def test_another_teams_model_can_be_judged_by_late_labels_of_a_dataset(project):
+    labels = {"asset": "events", "key": "id", "within": 1}
+    model = {name: MODEL[name] for name in ("features", "target", "evaluate")}
+    project.declare(
+        feeds={"events": daily_feed("events", columns=COLUMNS)},
+        datasets={"rows": {"sql": "SELECT * EXCLUDE y FROM events", "inputs": ["events"]}},
+        models={"churn": model | {"follows": "theirs@production", "input": "rows", "labels": labels}},
+    )
+
+    assert load_project(project.root).assets["churn_evaluation"].parents == ["rows", "events", "churn"]
