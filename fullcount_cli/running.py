@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from itertools import groupby
 
 from fullcount.errors import UsageError
+from fullcount.ledger.attempts import newest_attempt_id
 from fullcount.ledger.coverage import has_heads, last_loaded_at
 from fullcount.partitions.timeline import Timeline
 from fullcount.periods import interval_of
@@ -41,6 +42,7 @@ def request_of(project: Project, terms: list[str], first: str | None, last: str 
 def run_and_report(site: Site, request: Request, as_json: bool = False, spare: Brood | None = None) -> bool:
     """Return whether nothing is held, has failed or has drifted."""
     look_at_releases(site, request.assets)
+    told = newest_attempt_id(site.ledger)
     with _progress_bar() as (on_start, on_progress):
         build = launch(site, request, spare, on_start, on_progress)
     if as_json:
@@ -64,7 +66,7 @@ def run_and_report(site: Site, request: Request, as_json: bool = False, spare: B
     found = registry_troubles(site, request.assets)
     for line in [
         *_notices(build),
-        *describe_troubles(site, request.assets),
+        *describe_troubles(site, request.assets, told=told),
         *(f"{f.kind}: {f.message}" for f in found),
     ]:
         complain(line) if as_json else say(f"\n{line}")

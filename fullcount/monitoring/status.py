@@ -13,6 +13,7 @@ from fullcount.ledger.attempts import all_heads, attempts_by_id
 from fullcount.partitions.timeline import Timeline
 from fullcount.periods import UNPARTITIONED
 from fullcount.records import NOT_FETCHED, Head, Status
+from fullcount.releases.breaches import TRAINED_ON
 from fullcount.site import Site
 
 DAY_OFF = "A day off: nothing is expected."
@@ -52,6 +53,8 @@ def standings(site: Site, timeline: Timeline, names: Sequence[str]) -> Iterator[
         for key in sorted({*timeline.keys(name), *heads[name], *late}):
             if head := heads[name].get(key):
                 reasons = attempts[head.attempt_id].reasons if head.attempt_id in attempts else []
+                if TRAINED_ON in reasons:
+                    continue
                 standing = Standing(name, key, _state(head), head.served_rows, reasons, head.status == Status.ABSENT)
                 if head.warnings or key in behind:
                     stale = [f"It {rests_on_older(behind[key])}"] if key in behind else []

@@ -7,7 +7,6 @@ from sqlalchemy import or_
 from fullcount.ledger import tables
 from fullcount.ledger.attempts import attempts_where
 from fullcount.project.asset import Asset
-from fullcount.project.release import release_of
 from fullcount.records import Attempt, Head, Pin, Status
 from fullcount.site import Site
 
@@ -15,6 +14,7 @@ from fullcount.site import Site
 class Descendants:
     """Follows every version, served or not: a report may still show a model that has since been replaced.
 
+    It does not go through MODEL@ALIAS: the alias stays, and its scores are a record of what was served.
     Ask it about each asset after that asset's inputs.
     """
 
@@ -33,8 +33,6 @@ class Descendants:
             assert attempt.result.artifact
             self._keys.setdefault(asset.name, set()).add(attempt.partition)
             self._artifacts.add((asset.name, attempt.result.artifact.name))
-            if asset.kind.is_model:  # MODEL@ALIAS pins the model's file under its release
-                self._artifacts.add((release_of(asset.name), attempt.result.artifact.name))
         served = {head.served_id for head in heads.values()}
         return [attempt.partition for attempt in found if attempt.id in served]
 

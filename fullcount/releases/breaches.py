@@ -12,6 +12,7 @@ from fullcount.project.release import monitor_of
 from fullcount.records import Attempt, Status
 
 READING = "reading"  # among a monitor's details
+TRAINED_ON = "Every champion at hand was trained on these rows."  # so the monitor has no such partition to show
 
 
 @dataclass(frozen=True)

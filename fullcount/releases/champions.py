@@ -3,11 +3,12 @@
 from functools import cache, cached_property
 
 from fullcount.digests import digest_of_text
-from fullcount.ledger.attempts import attempts_by_id, heads_of
+from fullcount.ledger.attempts import attempts_by_id, attempts_where, heads_of, in_chunks
 from fullcount.ledger.decisions import decisions_on
+from fullcount.ledger.tables import attempts
 from fullcount.project.asset import Asset
 from fullcount.project.inputs import Input
-from fullcount.records import Attempt, Pin, Pinned
+from fullcount.records import Attempt, Pin, Pinned, Status
 from fullcount.releases.findings import Found, read_findings, read_sighting
 from fullcount.releases.line import Champion, Line, files_in, line_of
 from fullcount.site import Site
@@ -29,8 +30,8 @@ class Champions:
         return found if isinstance(found, str) else pinned_version(item, found)
 
     def kept(self, item: Input, partition: str) -> Champion | None:
-        """Return the version with which a partition is served."""
-        served = self.served.get(partition)
+        """Return the version with which a partition is served, or was until it was withdrawn."""
+        served = self.scored.get(partition)
         inputs = (pinned for pinned in (served.inputs if served else ()) if pinned.asset == item.asset)
         if not (pinned := next((pinned for pinned in inputs if pinned.name == item.name), None)):
             return None
@@ -47,6 +48,20 @@ class Champions:
         return {attempt.partition: attempt for attempt in attempts_by_id(self._site.ledger, ids).values()}
 
     @cached_property
+    def scored(self) -> dict[str, Attempt]:
+        """With the withdrawn partitions, unless clean-up has removed their versions since."""
+        ledger, columns, aliases = self._site.ledger, attempts.c, {i.name for i in self._asset.inputs if i.champion}
+        own = columns.asset == self._asset.name, columns.status == Status.PUBLISHED
+        unserved = in_chunks(heads_of(ledger, self._asset.name).keys() - self.served.keys())
+        last = {a.partition: a for keys in unserved for a in attempts_where(ledger, *own, columns.partition.in_(keys))}
+        is_stored = cache(self._site.store.holds)
+        return self.served | {
+            key: attempt
+            for key, attempt in last.items()
+            if all(is_stored(pin.artifact) for p in attempt.inputs if p.name in aliases for pin in p.pins)
+        }
+
+    @cached_property
     def _requests(self) -> dict[tuple[str, str], tuple[int, Champion]]:
         """By input and partition: the newest attempt when it was asked for, and the version."""
         return {
@@ -58,7 +73,7 @@ class Champions:
 
     def _asked_for(self, item: Input, partition: str) -> Champion | None:
         after, champion = self._requests.get((item.name, partition), (0, None))
-        return champion if partition in self.served and self.served[partition].id <= after else None
+        return champion if partition in self.scored and self.scored[partition].id <= after else None
 
     def _read_line(self, item: Input) -> Line:
         return line_of(self._site.ledger, self._site.project.assets[item.asset].declared_name, item.champion or "")

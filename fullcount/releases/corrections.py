@@ -1,6 +1,6 @@
 """Has the data that a champion was trained on been corrected or withdrawn since?"""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from fullcount.ledger.attempts import attempts_where, head_of, in_chunks
 from fullcount.ledger.tables import attempts
@@ -11,15 +11,18 @@ from fullcount.releases.training import trainings_of
 from fullcount.site import Site
 from fullcount.wording import some_partitions
 
+CORRECTED, WITHDRAWN = "corrected", "withdrawn"
 
-def corrections(site: Site, model: str) -> Iterator[str]:
+
+def corrections(site: Site, model: str, fates: Collection[str] = (CORRECTED, WITHDRAWN)) -> Iterator[str]:
     alias = site.project.releases[model].alias
     champion = line_of(site.ledger, model, alias).recorded
     if not (champion and (trainings := trainings_of(site.ledger, model, champion.model))):
         return
     changed: dict[tuple[str, str], set[str]] = {}
     for pin, fate in _fates(site, set(computed_from(trainings[-1]))):
-        changed.setdefault((pin.asset, fate), set()).add(pin.partition)
+        if fate in fates:
+            changed.setdefault((pin.asset, fate), set()).add(pin.partition)
     for (asset, fate), keys in sorted(changed.items()):
         rows = some_partitions(asset, keys)
         yield f"{model}@{alias} (version {champion.version}) was trained on {rows}, {fate} since."
@@ -37,4 +40,4 @@ def _fates(site: Site, pins: set[Pin]) -> Iterator[tuple[Pin, str]]:
     known = {(artifact.name, artifact.identity) for artifact in made if artifact}
     for pin, head in others.items():
         if (pin.artifact, head.served_identity) not in known:
-            yield pin, "corrected" if head.served_id else "withdrawn"
+            yield pin, CORRECTED if head.served_id else WITHDRAWN

@@ -52,6 +52,7 @@ def command(
 
 def _tell(site: "Site", asset: str, retracted: list[str], withdrawn: dict[str, set[str]], reason: str) -> None:
     from fullcount.monitoring.advice import command_line, decision_command
+    from fullcount.releases.corrections import WITHDRAWN, corrections
     from fullcount.wording import label, listed, some_partitions
 
     say(f"Retracted {some_partitions(asset, retracted or [''])}. Readers no longer get it.")
@@ -61,11 +62,15 @@ def _tell(site: "Site", asset: str, retracted: list[str], withdrawn: dict[str, s
         say("These were built from it, and are withdrawn too. `fullcount run` rebuilds those that can do without it.")
         for name, keys in withdrawn.items():
             say(f"  {label(name, listed(sorted(keys), 3))}")
-    for made in (site.project.assets[name] for name in dict.fromkeys([asset, *withdrawn])):
+    for made in map(site.project.asset, site.project.with_downstream([asset])):
+        is_withdrawn = made.name == asset or made.name in withdrawn
         if made.kind.promotes_candidates:
-            rollback = decision_command("rollback", made.declared_name, "", reason)
-            say(f"The registry's alias has not moved. To go back to the champion before: {rollback}")
-        elif made.name in site.project.settings.effects:
+            trained = list(corrections(site, made.declared_name, [WITHDRAWN]))
+            if trained or is_withdrawn:
+                rollback = decision_command("rollback", made.declared_name, "", reason)
+                stays = "The registry's alias has not moved, and its scores stay until you use `fullcount rescore`."
+                say(" ".join([*trained, stays, f"To go back to the champion before: {rollback}"]))
+        elif is_withdrawn and made.name in site.project.settings.effects:
             say(f"What {made.name} has sent is not undone. See `{command_line('explain', asset, retracted[0])}`.")
     is_feed = asset in site.project.settings.feeds and site.project.settings.feeds[asset].files
     say("A different file will be checked as usual." if is_feed else "It is not built again until you restore it.")

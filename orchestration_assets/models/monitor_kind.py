@@ -18,7 +18,7 @@ from fullcount.project.model import FORMER, MONITOR, TRAINED, Model
 from fullcount.project.release import FEATURE_DRIFT, PREDICTION_DRIFT, Monitor
 from fullcount.project.stages import EVALUATION_DATA
 from fullcount.records import Attempt, Result
-from fullcount.releases.breaches import reading_in
+from fullcount.releases.breaches import TRAINED_ON, reading_in
 from fullcount.releases.champions import Champions, pinned_version
 from fullcount.releases.line import Champion, Line, files_in
 from fullcount.releases.managed import managed
@@ -53,10 +53,11 @@ class _Unseen(Supply):
         newest, version = inputs[EVALUATION_DATA].pins[-1].partition, files_in(inputs[TRAINED])
         if self._seen(version.model) >= newest:
             if not (other := next(self._usable(self._line.earlier, newest), None)):
-                return Unready("Every champion at hand was trained on these rows.", is_final=True)
+                return Unready(TRAINED_ON, is_final=True)
             version, inputs[TRAINED] = other, pinned_version(self._item, other)
         former = self._champions.kept(as_former, partition)
-        if partition not in self._champions.served and (now := self._line.recorded) and now.version == version.version:
+        former = former if former and self._site.store.holds(former.package) else None
+        if partition not in self._champions.scored and (now := self._line.recorded) and now.version == version.version:
             former = next(self._usable(self._line.earlier[-1:], newest), None)
         return Supplied((*inputs.values(), *([pinned_version(as_former, former)] if former else [])))
 

@@ -52,6 +52,7 @@ def test_a_breach_is_published_and_its_alert_offers_the_rollback_that_would_help
     assert project.call("run").status == 0
 
     assert project.states("churn_monitor") == dict.fromkeys(DAYS[2:5], "published"), "it was trained on the others"
+    assert [row["partition"] for row in project.json("status", "churn_monitor")] == DAYS[2:], "those are not missing"
     assert churn.versions("churn_monitor") == [1, 1, 2]
     drifted = "SELECT feature FROM churn_monitor WHERE value > allowed ORDER BY 1"
     assert project.query(drifted) == [("_prediction",), ("amount",)]
@@ -74,6 +75,8 @@ def test_a_rule_rolls_back_only_if_that_helps_and_never_against_a_person(churn, 
 
     assert (churn.aliases(), "The champion is now version 1" in alerts(project)) == ({"champion": 1}, True)
     assert "rollback by fullcount" in project.call("releases", "churn").out
+    said = project.call("run").out
+    assert [f"churn_monitor {day} warning" in said for day in DAYS[4:6]] == [False, True], "the older one has been told"
     assert project.call("rollback", "churn", "--to", 2).status == 0
     churn.build("churn_monitor", first=DAYS[5], force=True)
     assert churn.aliases() == {"champion": 2}
