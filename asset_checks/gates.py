@@ -89,11 +89,11 @@ def _in_words(gate: Gate, item: dict[str, Any], rival: Rival | None) -> str:
     text = f"{gate.metric} is {_figure(item['value'])}" + (f" for {quoted(item['slice'])}" if gate.each else "")
     if not gate.against:
         return text
-    return (
-        f"{text} against {_figure(item['champion'])} of version {rival.version}"
-        if rival
-        else f"{text}, with no champion yet"
-    )
+    if not rival:
+        return f"{text}, with no champion yet"
+    if item["champion"] is None:
+        return f"{text}, and version {rival.version} has no figure"
+    return f"{text} against {_figure(item['champion'])} of version {rival.version}"
 
 
 def _figure(value: float | None) -> str:

@@ -17,7 +17,7 @@ from fullcount.releases.line import files_in
 from fullcount.user_code.frames import from_frame
 from fullcount.user_code.identity import origin_of
 from orchestration_assets.protocol.recipe import Recipe
-from orchestration_assets.tasks.python_step import call, python_inputs
+from orchestration_assets.tasks.python_step import call, python_inputs, with_own_features
 from orchestration_assets.tasks.sql_step import run_query, session
 from orchestration_assets.tasks.tables import audit_again, audit_computed
 
@@ -72,7 +72,8 @@ def _with_row_rule(dataset: Dataset, assignment: Assignment, result: Result) -> 
 def _call_function(dataset: Dataset, assignment: Assignment, cursor: duckdb.DuckDBPyConnection) -> pa.Table:
     assert dataset.python
     inputs, dates = python_inputs(assignment, cursor)
-    table = from_frame(call(assignment, dataset, dataset.python, **inputs), dates)
+    with with_own_features(assignment, inputs):
+        table = from_frame(call(assignment, dataset, dataset.python, **inputs), dates)
     for name, column in dataset.version_columns.items():
         versions = pa.repeat(pa.scalar(files_in(assignment.input(name)).version, pa.int64()), table.num_rows)
         table = (table.drop_columns(column) if column in table.column_names else table).append_column(column, versions)

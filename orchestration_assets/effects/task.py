@@ -17,7 +17,7 @@ from fullcount.site import Site, open_site
 from fullcount.wording import label
 from orchestration_assets.effects.permission import EffectPermission, made_for
 from orchestration_assets.protocol.recipe import Recipe
-from orchestration_assets.tasks.python_step import python_inputs
+from orchestration_assets.tasks.python_step import python_inputs, with_own_features
 from orchestration_assets.tasks.receipts import with_receipt
 from orchestration_assets.tasks.sql_step import session
 
@@ -33,7 +33,8 @@ def compute(recipe: Recipe[DeclaredEffect], assignment: Assignment) -> Result:
         with site.ledger.writing() as connection:
             effect = _intend(site, timeline, connection, spec, assignment)
         was_done = effect.state in (State.APPLIED, State.COMPENSATED)
-        effect = carry_out(site.ledger, effect, driver)
+        with with_own_features(assignment, inputs):
+            effect = carry_out(site.ledger, effect, driver)
     if effect.state is State.UNKNOWN and spec.delivery is Delivery.AT_MOST_ONCE:
         raise FullcountError(
             f"Whether it was applied is unknown, and it is sent at most once. {effect.note} "

@@ -14,8 +14,9 @@ from fullcount.project.columns import Tabular
 from fullcount.project.model import TRAINED, Model
 from fullcount.project.stages import EVALUATION_DATA
 from fullcount.records import SCHEMA, Problem, Result
-from fullcount.releases.line import files_in
+from fullcount.releases.line import Champion, files_in
 from fullcount.releases.loading import model_of
+from fullcount.releases.own_features import own_features
 from orchestration_assets.models.rows import checked_tables, frame_of, snapshot_of
 from orchestration_assets.models.user_calls import with_traceback
 from orchestration_assets.protocol.recipe import Recipe
@@ -46,10 +47,14 @@ def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
     return replace(result, content=result.artifact.digest if result.artifact else "")
 
 
-def measure(spec: Model, assignment: Assignment, model: Any, frame: pd.DataFrame) -> Iterator[dict[str, Any]]:
-    """Yield a row for each metric of the whole frame and of each slice."""
+def measure(
+    spec: Model, assignment: Assignment, model: Any, frame: pd.DataFrame, released: Champion | None = None
+) -> Iterator[dict[str, Any]]:
+    """Yield a row for each metric of the whole frame and of each slice. A `released` model gets its own features."""
     for column, value, part in _slices(spec, frame):
-        for metric, number in metrics_of(spec, assignment, model, part).items():
+        with own_features(assignment.store, released or Champion(), model, spec.features, [part]):
+            metrics = metrics_of(spec, assignment, model, part)
+        for metric, number in metrics.items():
             figure: float | None = None if pd.isna(number) else float(number)
             yield {
                 "slice_column": column,

@@ -15,16 +15,17 @@ from fullcount.project.columns import Tabular
 from fullcount.project.model import CURRENT, FORMER, TRAINED, Model
 from fullcount.project.release import FEATURE_DRIFT, PREDICTION_DRIFT, Monitor
 from fullcount.project.stages import EVALUATION_DATA
-from fullcount.records import VERSION_COLUMN, Problem, Result
+from fullcount.records import SCHEMA, VERSION_COLUMN, Problem, Result
 from fullcount.releases.breaches import READING, Reading
 from fullcount.releases.candidates import Verdict
 from fullcount.releases.line import files_in
 from fullcount.releases.loading import model_of
+from fullcount.releases.own_features import Misfit
 from fullcount.releases.training import trained_until
 from fullcount.site import open_site
 from fullcount.wording import listed
 from orchestration_assets.models.evaluation import MEASURED, measure
-from orchestration_assets.models.references import PREDICTION, predicted, reference_of
+from orchestration_assets.models.references import PREDICTION, interface_for, predicted, reference_of
 from orchestration_assets.models.rows import frame_of, labelled_after, require_columns
 from orchestration_assets.models.user_calls import with_traceback
 from orchestration_assets.protocol.recipe import Recipe
@@ -47,10 +48,16 @@ def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
         labelled, current = labelled_after(spec, assignment, EVALUATION_DATA, seen), _current(spec, assignment)
     except BadInput as error:
         raise FullcountError(f"The rows of {spec.input} cannot be measured: {error}") from None
-    with with_traceback(assignment.root):
-        model = model_of(assignment, files)
-        current = current.join(predicted(spec, assignment, files, model, current)) if len(current) else current
-    metrics = list(measure(spec, assignment, model, labelled)) if len(labelled) else []
+    metrics, misfits = [], []
+    try:
+        if lacking := [name for name in interface_for(spec, assignment, files).features if name not in current]:
+            raise Misfit(f"Version {files.version} was released with {listed(lacking)}, which {spec.input} now lacks.")
+        with with_traceback(assignment.root):
+            model = model_of(assignment, files)
+            current = current.join(predicted(spec, assignment, files, model, current)) if len(current) else current
+        metrics = list(measure(spec, assignment, model, labelled, files)) if len(labelled) else []
+    except Misfit as error:  # a partition keeps its version, so a failure would be for good
+        misfits.append(Problem(SCHEMA, f"It could not be measured. {error}", is_warning=True))
     drifts = list(_drifts(monitor, reference, current))
     verdicts = [*_on_metrics(monitor, metrics), *(_on_drift(check, drifts) for check in _SINCE)]
     failed = [verdict.check for verdict in verdicts if any(_is_breach(item) for item in verdict.evidence)]
@@ -66,7 +73,7 @@ def compute(recipe: Recipe[Model], assignment: Assignment) -> Result:
     result = audit.keep(replace(result, rows_in=len(current), details={READING: asdict(reading)}))
     warnings = (_warning(reading, verdict, verdict.check in failed) for verdict in verdicts if not verdict.passed)
     content = result.artifact.digest if result.artifact else ""
-    return replace(result, content=content, problems=(*result.problems, *warnings))
+    return replace(result, content=content, problems=(*result.problems, *misfits, *warnings))
 
 
 def _current(spec: Model, assignment: Assignment) -> pd.DataFrame:
@@ -116,7 +123,7 @@ def _with_the_former(spec: Model, assignment: Assignment, monitor: Monitor, read
     if former is None:
         return reading
     try:
-        verdicts = _on_metrics(monitor, list(measure(spec, assignment, model_of(assignment, former), rows)))
+        verdicts = _on_metrics(monitor, list(measure(spec, assignment, model_of(assignment, former), rows, former)))
     except Exception:  # it may not fit today's columns, and the breach must still be told
         return replace(reading, before=former.version)
     mends = all(verdict.passed for verdict in verdicts if verdict.check in reading.breached)

@@ -16,24 +16,32 @@ from fullcount.records import PARTITION_COLUMN, Profile, Status
 from fullcount.releases.agreement import as_columns
 from fullcount.releases.line import Champion
 from fullcount.releases.loading import package_of
-from fullcount.releases.registry.serving import predictions
+from fullcount.releases.own_features import Interface, interface_of
 from fullcount.releases.training import trainings_of
 from fullcount.user_code.frames import to_frame
+from orchestration_assets.models.user_calls import predictions
 
 PREDICTION = "_prediction"
 _MOST_OUTPUTS, _MOST_ROWS = 10, 200_000
 
 
+def interface_for(spec: Model, assignment: Assignment, files: Champion) -> Interface:
+    """A version keeps its own, whatever the project file says since."""
+    assert spec.release
+    own = interface_of(assignment.store, files)
+    return own if own and own.features else Interface(list(spec.features), spec.release.predict)
+
+
 def predicted(spec: Model, assignment: Assignment, files: Champion, model: Any, frame: pd.DataFrame) -> pd.DataFrame:
     """Return what the version's consumers get, with a column for each output."""
-    assert spec.release
+    features, method = interface_for(spec, assignment, files)
     if files.model:
-        answer = predictions(model, spec.release.predict, frame[list(spec.features)].copy())
+        answer = predictions(model, method, frame[features].copy())
     else:
         package = package_of(assignment, files)
         answer = package.predict(package.inputs(frame, spec.features))
     outputs = pd.DataFrame(as_columns(answer)[:, :_MOST_OUTPUTS]).infer_objects()
-    if spec.release.predict == "predict_proba" and outputs.shape[1] == 2:
+    if files.model and method == "predict_proba" and outputs.shape[1] == 2:
         outputs = outputs[[1]]
     return outputs.rename(columns=lambda at: f"{PREDICTION}_{at}" if outputs.shape[1] > 1 else PREDICTION)
 

@@ -9,9 +9,8 @@ import pandas as pd
 from fullcount.assignment import Assignment
 from fullcount.errors import FullcountError
 from fullcount.releases.agreement import are_equal
-from fullcount.releases.registry.serving import predictions
 from fullcount.user_code.model_files import PICKLE, SKOPS, load_model, save_model
-from orchestration_assets.models.user_calls import with_traceback
+from orchestration_assets.models.user_calls import predictions, with_traceback
 
 
 def saved(assignment: Assignment, model: Any, trial: pd.DataFrame, before_refit: Path | None = None) -> Path:

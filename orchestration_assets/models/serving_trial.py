@@ -16,10 +16,11 @@ from fullcount.records import SCHEMA, Problem
 from fullcount.releases.agreement import are_equal, as_columns
 from fullcount.releases.candidates import Verdict
 from fullcount.releases.registry.packages import Package
-from fullcount.releases.registry.serving import category_columns, predictions
+from fullcount.releases.registry.serving import category_columns
 from fullcount.wording import listed
 from orchestration_assets.models.evaluation import metrics_of
 from orchestration_assets.models.skew import skewed_method, watching
+from orchestration_assets.models.user_calls import predictions
 
 _TIMED_CALLS, _SINGLE_ROWS = 40, 5
 _UNSEEN = "called none of the model's methods that predict, so its metrics could not be tied to what is served."

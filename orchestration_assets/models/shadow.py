@@ -56,7 +56,7 @@ def judge(recipe: Recipe[Model], assignment: Assignment) -> Result:
         if result.problems:
             return result
         model = model_of(assignment, candidate.files)
-        rows = list(measure(spec, assignment, model, frame_of(tables[EVALUATION_DATA])))
+        rows = list(measure(spec, assignment, model, frame_of(tables[EVALUATION_DATA]), candidate.files))
         rival = rival_of(spec, assignment, candidate.rival, ("", ""), model, rows)
         found = (judge_metric(name, gate, rows, rival) for name, gate in gates.items())
         window = result.details["evaluation_window"]

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from fullcount.releases.agreement import are_among, as_columns
-from fullcount.releases.registry.serving import predictions
+from fullcount.releases.own_features import METHODS
+from orchestration_assets.models.user_calls import predictions
 
-# The finest first: wrong columns can give the right number of each label, but not the right probabilities.
-_METHODS = ("predict_proba", "decision_function", "predict_log_proba", "score_samples", "predict", "inplace_predict")
 _MOST_CALLS = 50  # of one method and size
 
 
@@ -46,8 +45,8 @@ def watching(model: Any, most_rows: int) -> Iterator[list[Call]]:
         return call
 
     own = getattr(model, "__dict__", {})
-    before = {name: own[name] for name in _METHODS if name in own}
-    own |= (spies := {name: watched(name, getattr(model, name)) for name in _METHODS if hasattr(model, name)})
+    before = {name: own[name] for name in METHODS if name in own}
+    own |= (spies := {name: watched(name, getattr(model, name)) for name in METHODS if hasattr(model, name)})
     try:
         yield calls
     finally:
@@ -61,7 +60,7 @@ def skewed_method(model: Any, calls: list[Call], sent: pd.DataFrame) -> str | No
 
     One call that agrees is enough, since the others may have shuffled a column on purpose.
     """
-    finest = next(name for name in _METHODS if hasattr(model, name))
+    finest = next(name for name in METHODS if hasattr(model, name))
     for method in dict.fromkeys(call.method for call in calls):
         used = finest if method == "predict" else method
         expected, made = predictions(model, used, sent), (call for call in calls if call.method == method)

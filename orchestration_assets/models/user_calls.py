@@ -1,14 +1,26 @@
-"""Errors in a model's code come from deep inside libraries, so they are reported with their traceback."""
+"""Call a model's code. Its errors come from deep inside libraries, so they are reported with their traceback."""
 
 import traceback
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from fullcount.errors import FullcountError
+from fullcount.releases.registry import serving
 from fullcount.user_code.loader import describe_error
 
 _MOST_FRAMES, _MOST_LETTERS = 12, 1500
+
+
+def predictions(model: Any, method: str, frame: pd.DataFrame) -> Any:
+    """These calls are ours, so the user could do nothing about a warning that the model was fitted without names."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X has feature names")
+        return serving.predictions(model, method, frame)
 
 
 @contextmanager

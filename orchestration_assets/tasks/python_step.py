@@ -3,6 +3,10 @@
 import copy
 import inspect
 import random
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -12,8 +16,10 @@ import pyarrow as pa
 from fullcount.assignment import Assignment
 from fullcount.errors import FullcountError
 from fullcount.project.dataset import Computed, Use
+from fullcount.project.loader import load_project
 from fullcount.releases.line import files_in
 from fullcount.releases.loading import model_of
+from fullcount.releases.own_features import own_features
 from fullcount.user_code.frames import to_frame
 from fullcount.user_code.loader import load
 from fullcount.user_code.read_guard import only_declared_reads
@@ -67,3 +73,22 @@ def python_inputs(assignment: Assignment, cursor: duckdb.DuckDBPyConnection) -> 
         else:
             inputs[pinned.name] = model_of(assignment, files_in(pinned))
     return inputs, dates
+
+
+@contextmanager
+def with_own_features(assignment: Assignment, inputs: dict[str, Any]) -> Iterator[None]:
+    """Meanwhile each version among the inputs gets the features that it was released with."""
+    tables = [inputs[pinned.name] for pinned in assignment.inputs if pinned.is_table]
+    with ExitStack() as stack:
+        for pinned in assignment.inputs:
+            if not pinned.is_table and (files := files_in(pinned)).version:
+                declared = _features_declared(assignment.root, assignment.run_id, pinned.asset)
+                stack.enter_context(own_features(assignment.store, files, inputs[pinned.name], declared, tables))
+        yield
+
+
+@lru_cache(maxsize=16)
+def _features_declared(root: Path, run_id: str, release: str) -> tuple[str, ...]:
+    """The project file is read once in a run."""
+    project = load_project(root)
+    return project.settings.models[project.assets[release].declared_name].features

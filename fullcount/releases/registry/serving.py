@@ -24,9 +24,13 @@ def category_columns(model: Any, frame: pd.DataFrame) -> list[str]:
     return [name for name in names if not pd.api.types.is_numeric_dtype(frame[name])]
 
 
-def predictions(model: Any, method: str, frame: pd.DataFrame, categories: Sequence[str] | None = None) -> Any:
+def with_categories(model: Any, frame: pd.DataFrame, categories: Sequence[str] | None = None) -> pd.DataFrame:
     names = category_columns(model, frame) if categories is None else categories
-    data = frame.assign(**{name: _as_categories(frame[name]) for name in names})
+    return frame.assign(**{name: _as_categories(frame[name]) for name in names})
+
+
+def predictions(model: Any, method: str, frame: pd.DataFrame, categories: Sequence[str] | None = None) -> Any:
+    data = with_categories(model, frame, categories)
     if _library_of(model) == "xgboost" and not hasattr(model, "get_booster") and method == "predict":
         data = importlib.import_module("xgboost").DMatrix(data, enable_categorical=True)
     return getattr(model, method)(data)
