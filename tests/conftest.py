@@ -16,6 +16,8 @@ settings.register_profile(
 settings.load_profile("seeded")
 # A background job starts with Ctrl-C ignored. Tests send it to their processes, which would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Without credentials, boto3 would ask a cloud machine's metadata service. No test may reach beyond loopback.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
 
 @pytest.fixture(autouse=True)
