@@ -55,7 +55,9 @@ class TableAudit:
         table, lines, delivered = rows.table, rows.lines, rows.raw.column_names
         for name in self._declared.key:
             if name not in table.column_names:
-                raise FullcountError(f"The key's `{name}` is not a column. {suggestion(name, table.column_names)}")
+                raise FullcountError(
+                    f"`{name}` is listed in `key`, but is not a column. {suggestion(name, table.column_names)}"
+                )
         self.delivered.update(delivered)
         self.columns = self.columns or [(field.name, str(field.type)) for field in table.schema]
         faults = self._schema.faults(table, delivered)

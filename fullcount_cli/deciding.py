@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 ModelName = Annotated[str, typer.Argument(metavar="MODEL")]
 Request = Annotated[
-    str, typer.Option(metavar="CODE", help="The code in the waiting message. With it, nothing newer is decided on.")
+    str,
+    typer.Option(metavar="CODE", help="The code in the request's message, to be sure that you answer that request."),
 ]
 
 

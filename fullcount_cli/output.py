@@ -22,7 +22,7 @@ def _not_blank(text: str) -> str:
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
 Reason = Annotated[str, typer.Option(callback=_not_blank, help="Why. It is kept in the ledger with your name.")]
 AssetName = Annotated[str, typer.Argument(metavar="ASSET")]
-PartitionKey = Annotated[str | None, typer.Argument(metavar="[KEY]", help="The partition, like 2025-03-05.")]
+PartitionKey = Annotated[str | None, typer.Argument(metavar="[PARTITION]", help="The partition, like 2025-03-05.")]
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

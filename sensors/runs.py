@@ -81,4 +81,6 @@ def _is_ours(step: str, project: Project) -> bool:
 def _fail(instance: dg.DagsterInstance, run: dg.DagsterRun) -> None:
     if not run.is_finished:
         instance.add_run_tags(run.run_id, {_DIED_TAG: "true"})
-        instance.report_run_failed(run, "Its process died. What it had published stands; the next run does the rest.")
+        instance.report_run_failed(
+            run, "Its process died. What it had published is unaffected; the next run does the rest."
+        )

@@ -24,7 +24,7 @@ from fullcount.wording import listed
 
 _RECENT, _ALIKE = 7, 4
 _FEWEST_RESENT = 10  # fewer rows may be equal by chance
-_SETTLED = "It is small and has lasted, so it is published, and taken as the norm from now on."
+_SETTLED = "The drop is small and has lasted, so it is published, and counts as normal from now on."
 
 
 class Review(NamedTuple):

@@ -68,7 +68,7 @@ def _fewer_parts(result: Result, precedent: Precedent, usual_rows: int, kind: st
 def missing_manifest(result: Result, is_awaited: bool) -> list[Problem]:
     if result.profile.had_manifest or not is_awaited:
         return []
-    return [_problem("It waits for its manifest, because this feed's deliveries have had one.")]
+    return [_problem("It waits for its manifest, because this feed's earlier deliveries had one.")]
 
 
 def doubled_rows(result: Result, earlier: Sequence[Result]) -> list[Problem]:

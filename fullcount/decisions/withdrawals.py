@@ -43,7 +43,7 @@ class Withdrawal:
         return [
             Problem(
                 ROW_COUNT,
-                f"These are the very rows that {made.author} retracted ({made.reason}). If they are right after all, "
+                f"These are the same rows that {made.author} retracted ({made.reason}). If they are right after all, "
                 f"use `fullcount restore {label(made.asset, made.partition)} --reason TEXT`.",
             )
             for made in self.decisions

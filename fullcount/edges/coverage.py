@@ -28,7 +28,7 @@ class Why(StrEnum):
     MISSING = "missing"
     NOT_BUILT = "not built"
     NEWER = "published since"
-    BRANCHED = "passed over by its condition"
+    BRANCHED = "skipped by its `when` condition"
 
 
 class Omission(NamedTuple):

@@ -46,7 +46,7 @@ class Versions:
         return {key: origins for key in sorted(keys) if (origins := self._behind(Place(name, key)))}
 
     def mixture(self, pins: Iterable[Pin]) -> tuple[Place, Place] | None:
-        """Return a pin that rests on an older version of some partition, if another has the version of now."""
+        """Return a pin that was built from an older version of some partition, if another has the version of now."""
         places = [Place(pin.asset, pin.partition) for pin in pins if self._assets[pin.asset].kind.is_table]
         if len(places) < 2 or not (outdated := {place: found for place in places if (found := self._behind(place))}):
             return None

@@ -99,13 +99,13 @@ class Controls:
             note = f"Waits for the file {self._marker(wait.file, partition)}."
         else:
             command = f"approve {target}" if wait.approval else f"signal {wait.signal} {target}"
-            note = f"Waits for {wait.title}. Give it with `fullcount {command}`."
+            note = f"Waits for {wait.title}. To go ahead: `fullcount {command}`."
         if candidate := self._candidate:
             evidence = " ".join(gate.in_words for gate in candidate.gates)
             command = f"approve {self._asset.declared_name} --request {described['subject'][:12]}"
             why = "" if self._asset.spec.wait_for else ", because someone else has put the champion in place"
             note = f"Model {candidate.files.digest[:12]} waits for {wait.title}{why}. {evidence}".rstrip()
-            note += f" Give it with `fullcount {command}`. Newer candidates wait until it is approved or rejected."
+            note += f" To go ahead: `fullcount {command}`. Newer candidates wait until it is approved or rejected."
         if not described["escalated"]:
             return Ruling({WAIT: described}, Status.WAITING, note)
         due = datetime.fromtimestamp(described["due"], UTC).astimezone(self._project.zone)

@@ -50,7 +50,7 @@ def settle_by_hand(site: Site, effect: Effect, is_applied: bool, reason: str) ->
             f"Effect {effect.id} is {'under way' if is_busy(effect) else effect.state}, so there is nothing to settle."
         )
     if is_applied and effect.kind not in (DECLARED, COMPENSATION):  # what it made would stay unknown
-        raise UsageError(f"Only a look can confirm `{effect.kind}`. Run again once the outside system answers.")
+        raise UsageError(f"`{effect.kind}` can be confirmed only by the outside system. Run again once it answers.")
     state = State.APPLIED if is_applied else State.NOT_APPLIED
     decision = Decision("settle", effect.asset, effect.partition, effect.identity, reason, details={"as": state})
     return conclude(site.ledger, effect, state, f"Settled by {decide(site.ledger, decision).author}: {reason}")

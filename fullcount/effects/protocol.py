@@ -50,7 +50,7 @@ def settle(ledger: Ledger, effect: Effect, driver: Driver) -> Effect:
         if found is not None:
             # A caller that is still there accounts for its own call.
             strays = now.strays if now.caller and was_busy else _strays_after_one_ended(connection, now)
-            note = "A look at the outside system found it."
+            note = "The change was found in the outside system."
             return update_effect(connection, now, state=State.APPLIED, result=found, note=note, strays=strays)
         if was_busy:
             return now

@@ -34,8 +34,8 @@ from fullcount.site import Site
 _BY_A_SENSOR = "sensor"
 _WHY_IT_FAILED = {
     ErrorClass.CAPACITY: "No target has capacity. Add one to `targets`, or run again later.",
-    ErrorClass.TRANSIENT: "The job's error has not passed. Run again later, or allow more tries with `retry`.",
-    ErrorClass.PERMANENT: "The job failed. Mend the cause, or name the error under `errors` if it is one that passes.",
+    ErrorClass.TRANSIENT: "The job's temporary error has not gone away. Run again later, or allow more tries with `retry`.",
+    ErrorClass.PERMANENT: "The job failed. Fix the cause, or list a temporary error under `errors`.",
 }
 
 

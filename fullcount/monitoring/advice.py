@@ -22,7 +22,7 @@ def readers_get(store: Store, heads: dict[str, Head], partition: str) -> str:
 def next_step(attempt: Attempt, heads: dict[str, Head]) -> str:
     target = label(attempt.asset, attempt.partition)
     origin = "source" if attempt.was_fetched else "file" if attempt.sources else "code"
-    mend = {"source": "Mend the source", "file": "Ask for the file again", "code": "Mend the code or its input"}[origin]
+    mend = {"source": "Fix the source", "file": "Ask for the file again", "code": "Fix the code or its input"}[origin]
     if attempt.can_be_accepted:
         accept = f'if it is right: fullcount accept {target} --reason "..."'
         if attempt.was_fetched and heads[attempt.partition].served_id:  # to accept a purge would give up the rows
@@ -31,7 +31,7 @@ def next_step(attempt: Attempt, heads: dict[str, Head]) -> str:
     if attempt.status is Status.HELD and all(problem.check == SCHEMA for problem in attempt.problems):
         return f"Correct the {origin} or the declaration, then run again."
     return (
-        "Run again when that is mended."
+        "Run again when that is fixed."
         if attempt.status is Status.FAILED and not attempt.note.startswith(DRIFTED)
         else ""
     )

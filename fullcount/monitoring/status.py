@@ -35,7 +35,7 @@ class Standing(NamedTuple):
     reasons: list[str]
     is_absent: bool = False  # missing by decision or by a branch, so nothing is awaited
     is_late: bool = False  # under the asset's own deadline
-    is_behind: bool = False  # what is served rests on an older version of its inputs
+    is_behind: bool = False  # what is served was built from an older version of its inputs
     warnings: Sequence[str] = ()
 
 

@@ -80,7 +80,7 @@ class Timeline:
             return text  # even if the project file no longer has such a partition
         if span is None:
             if text:
-                raise UsageError(f"{name} has no partitions. Leave out the key.")
+                raise UsageError(f"{name} has no partitions. Leave out the partition.")
             return UNPARTITIONED
         if not text:
             raise UsageError(f"{name} has a partition for each {span.calendar.cadence}. Say which one.")

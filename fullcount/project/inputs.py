@@ -105,7 +105,10 @@ class Input(Window):
     @model_validator(mode="after")
     def _looks_back(self) -> Self:
         if self.offset > 0:
-            raise Mistake(f"No partition may see its future. To look back, write `offset: -{self.offset}`.", "offset")
+            raise Mistake(
+                f"A positive offset would read later partitions. To look back, write `offset: -{self.offset}`.",
+                "offset",
+            )
         if self.offset and self.last:
             raise Mistake("`to` already says where the window ends. Remove it or `offset`.", "offset")
         return self

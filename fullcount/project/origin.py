@@ -60,5 +60,7 @@ class Origin(Section):
         if parts and not self.database:
             raise Mistake(f"`{parts[0]}` needs a `database`.", parts[0])
         for name in self.model_fields_set.intersection(_OF_A_FETCHED_FEED) if self.files else ():
-            raise Mistake(f"`{name}` is for a `database` or `python`. A file is compared whenever it is there.", name)
+            raise Mistake(
+                f"`{name}` is for a `database` or `python`. Files are always compared with what was loaded.", name
+            )
         return self

@@ -41,7 +41,7 @@ class TotalRow(Section):
     @model_validator(mode="after")
     def _can_be_told_from_data(self) -> Self:
         if not (self.labels or self.without) or any(label and not label.strip("* ") for label in self.labels):
-            raise ValueError('Say how a total is known: by a `label` like Total or "* total", or by `without`.')
+            raise ValueError('Say how to recognise a total: by a `label` like Total or "* total", or by `without`.')
         return self
 
 
@@ -145,7 +145,7 @@ class Reading(Section):
             return None
         separator = _NAMED_SEPARATORS.get(text.lower(), text)
         if len(separator) != 1 or not separator.isascii() or separator.isalnum() or separator in "\"'\r\n\0":
-            raise ValueError(f'`{text}` cannot separate fields. Write one ASCII sign, like ";", or tab.')
+            raise ValueError(f'`{text}` cannot separate fields. Write one ASCII character, like ";", or tab.')
         return separator
 
     @field_validator("widths", mode="before")
@@ -167,7 +167,7 @@ class Reading(Section):
     @classmethod
     def _no_empty_beginning(cls, beginnings: tuple[str, ...]) -> tuple[str, ...]:
         if not all(beginning.strip() for beginning in beginnings):
-            raise ValueError('Every line begins with nothing. Write how a footnote begins, like "Source:".')
+            raise ValueError('An empty text would match every line. Write how a footnote begins, like "Source:".')
         return beginnings
 
     @field_validator("trailer")

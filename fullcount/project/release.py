@@ -126,7 +126,9 @@ class Challenger(Section):
     @model_validator(mode="after")
     def _needs_live_rows(self) -> Self:
         for name in (name for name, gate in self.gates.items() if gate.latency_ms):
-            raise Mistake("Latency needs no live rows. Move this to the release's own `gates`.", "gates", name)
+            raise Mistake(
+                "A latency gate does not depend on new data. Move this to the release's own `gates`.", "gates", name
+            )
         return self
 
 
@@ -241,7 +243,8 @@ class Release(Section):
             raise Mistake(f"There is a gate called `{name}` already. Choose another name.", "challenger", "gates", name)
         if self.on_drift is OnDrift.ADOPT:
             raise Mistake(
-                "A stranger's version would skip the challenger's trial. Use `pause` or `restore`.", "on_drift"
+                "A version that someone else promotes would skip the challenger's trial. Use `pause` or `restore`.",
+                "on_drift",
             )
         return self
 

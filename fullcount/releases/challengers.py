@@ -39,7 +39,7 @@ def seat(
                 raise TransientError(f"Version {version.version} was cleaned up before it became the challenger.")
             if files.digest in line.barred:
                 raise FullcountError(
-                    f"Version {version.version} has been rolled back meanwhile, so it is no challenger."
+                    f"Version {version.version} has since been rolled back, so it cannot be the challenger."
                 )
             authorise()
             effect = _seat_of(line, files, alias) or model.intend_seat(connection, alias, version, newest)

@@ -135,7 +135,7 @@ def _rollback_target(model: Managed, line: Line, to: int | None, deleted: set[st
         raise UsageError(f"{model.title} has no earlier champion to return to. {choices}".strip())
     number = line.earlier[-1].version if to is None else to
     if number not in usable or (to is None and usable[number] != line.earlier[-1]):
-        raise UsageError(f"Version {number} is no former champion that the registry still holds. {choices}".strip())
+        raise UsageError(f"Version {number} is not a former champion that is still in the registry. {choices}".strip())
     return usable[number]
 
 

@@ -165,7 +165,7 @@ class Pass:
             update_effect(connection, stray, strays=stray.strays - 1)
             move = move or model.intend_move(connection, Why.REPAIR, line.wanted, look.version)
             message = (
-                f"An old request of ours landed late, and set {model.title} to version {look.version}. "
+                f"An earlier request by fullcount took effect late, and set {model.title} to version {look.version}. "
                 f"The move to version {line.wanted.version} is made again."
             )
             self.events.append(Finding(Found.STALE_WRITE, model.asset, in_words(look.version), message))
@@ -209,7 +209,7 @@ class Pass:
 
 
 def record_silence(model: Managed, cause: str, events: Sequence[Finding] = ()) -> None:
-    message = f"{cause} Where {model.title} points is unknown, and nothing is taken to be gone."
+    message = f"{cause} Where {model.title} points is unknown, so nothing is assumed to be deleted."
     with model.ledger.writing() as connection:
         found = Finding(Found.REGISTRY_UNREACHABLE, model.asset, "registry", message)
         write_findings(connection, model.name, [*read_findings(connection, model.name), found, *events])

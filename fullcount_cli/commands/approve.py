@@ -7,5 +7,5 @@ PANEL = DECIDE
 def command(
     asset: AssetName, key: PartitionKey = None, reason: Reason = "no reason given", request: Request = ""
 ) -> None:
-    """Approve exactly what a model or an asset is waiting with. Other inputs or other code need a new decision."""
+    """Approve a waiting release or partition, exactly as it is now. Other inputs or other code need a new decision."""
     answer("approve", asset, key, reason, request)

@@ -15,7 +15,7 @@ _ENOUGH_HISTORY = 28  # partitions
 
 def command(
     feed: Annotated[str, typer.Argument(metavar="FEED", help="Or a dataset that has `history`.")],
-    last: Annotated[int, typer.Option(min=1, metavar="N", help="Inject losses into so many partitions.")] = 14,
+    last: Annotated[int, typer.Option(min=1, metavar="N", help="How many of the newest partitions to try.")] = 14,
     as_json: Json = False,
 ) -> None:
     """Replay a feed's history with losses injected, and say how small a loss would be held. No data is changed."""

@@ -15,7 +15,7 @@ Number = Annotated[int, typer.Argument(metavar="ID", min=1, max=2**62, help="As 
 
 @app.command("list")
 def list_effects(
-    unsettled: Annotated[bool, typer.Option("--unsettled", help="Only those that are not over.")] = False,
+    unsettled: Annotated[bool, typer.Option("--unsettled", help="Only those whose outcome is still open.")] = False,
     as_json: Json = False,
 ) -> None:
     """List effects, oldest first."""

@@ -11,7 +11,7 @@ def command(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be removed.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Remove what nothing published, held, pinned, running or within `retention` refers to. Runs may go on."""
+    """Delete stored versions that are no longer needed and are older than `retention`. It is safe during a run."""
     from rich.filesize import decimal
 
     from fullcount.destinations.outlets import refresh_outlets

@@ -13,7 +13,7 @@ def command(
     reason: Annotated[str, typer.Option(help="How you know, for --abandon. It is kept in the ledger.")] = "",
     as_json: Json = False,
 ) -> None:
-    """List the batch jobs whose end is not on record, or cancel or abandon one."""
+    """List the batch jobs that are not known to have ended, or cancel or abandon one."""
     from fullcount.errors import UsageError, suggestion
     from fullcount.jobs.cancellation import abandon_job, cancel_by_hand
     from fullcount.jobs.journal import jobs_where

@@ -11,7 +11,8 @@ def command(
     asset: AssetName,
     reason: Reason,
     shift_times: Annotated[
-        bool, typer.Option("--shift-times", help="After a new `timezone`: the stored clock times were meant in it.")
+        bool,
+        typer.Option("--shift-times", help="After a change of `timezone`: keep the clock times, not the instants."),
     ] = False,
 ) -> None:
     """Let an edit of a feed go ahead, with the rows of archived files kept as they were read."""

@@ -7,5 +7,5 @@ PANEL = DECIDE
 def command(
     asset: AssetName, key: PartitionKey = None, reason: Reason = "no reason given", request: Request = ""
 ) -> None:
-    """Reject exactly what a model or an asset is waiting with. Other inputs or other code need a new decision."""
+    """Reject a waiting release or partition, exactly as it is now. Other inputs or other code need a new decision."""
     answer("reject", asset, key, reason, request)

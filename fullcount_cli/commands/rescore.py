@@ -10,8 +10,8 @@ PANEL = DECIDE
 def command(
     asset: AssetName,
     reason: Reason,
-    first: Annotated[str | None, typer.Option("--from", metavar="KEY", help="The first partition.")] = None,
-    last: Annotated[str | None, typer.Option("--to", metavar="KEY", help="The last partition.")] = None,
+    first: Annotated[str | None, typer.Option("--from", metavar="PARTITION", help="The first partition.")] = None,
+    last: Annotated[str | None, typer.Option("--to", metavar="PARTITION", help="The last partition.")] = None,
 ) -> None:
     """Have today's champion score partitions that an earlier version has scored. By default, all of them."""
     from fullcount.partitions.timeline import Timeline

@@ -14,7 +14,9 @@ def command(
     asset: AssetName,
     reason: Reason,
     key: PartitionKey = None,
-    last: Annotated[str | None, typer.Option("--to", metavar="KEY", help="Also those up to this one.")] = None,
+    last: Annotated[
+        str | None, typer.Option("--to", metavar="PARTITION", help="Retract a range, up to this partition.")
+    ] = None,
     everything: Annotated[bool, typer.Option("--all", help="Every partition, also of an asset that is gone.")] = False,
 ) -> None:
     """Withdraw a wrongly published partition and all that was built from it, at once. `gc` may then remove its rows."""
@@ -28,7 +30,7 @@ def command(
     from fullcount.site import open_site
 
     if everything and (key or last):
-        raise UsageError("Give a key or --all, not both.")
+        raise UsageError("Give a partition or --all, not both.")
     with open_site() as site:
         timeline, on_record = Timeline(site), sorted(heads_of(site.ledger, asset))
         first = "" if everything and on_record else timeline.key(asset, key)

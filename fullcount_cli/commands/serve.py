@@ -18,11 +18,11 @@ class Part(StrEnum):
 
 def command(
     part: Part,
-    port: Annotated[int, typer.Option(min=1, max=65535, help="Of the UI.")] = 3000,
-    host: Annotated[str, typer.Option(help="Of the UI, which has no login.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535, help="The port of the UI.")] = 3000,
+    host: Annotated[str, typer.Option(help="The address of the UI, which has no login.")] = "127.0.0.1",
     runs: Annotated[int, typer.Option(min=1, help="How many runs a worker takes at once.")] = 1,
 ) -> None:
-    """Become one service, for systemd or a container: Dagster's UI, its daemon, or a Celery worker."""
+    """Run one service, for systemd or a container: Dagster's UI, its daemon, or a Celery worker."""
     from fullcount.destinations.outlets import WORKER_VARIABLE
     from fullcount.errors import UsageError
     from fullcount.project.loader import load_project

@@ -14,7 +14,9 @@ def command(
     gate: Annotated[str, typer.Argument(metavar="GATE")],
     reason: Reason,
     length: Annotated[str, typer.Option("--for", metavar="TIME", help="When it expires, like 12h or 7d.")],
-    any_candidate: Annotated[bool, typer.Option("--any-candidate", help="Also for later ones, until then.")] = False,
+    any_candidate: Annotated[
+        bool, typer.Option("--any-candidate", help="Also cover later candidates, until it expires.")
+    ] = False,
 ) -> None:
     """Make an exception to a gate that the newest candidate has failed."""
     from datetime import datetime, timedelta

@@ -13,7 +13,7 @@ PANEL = OPERATE
 
 def command(
     once: Annotated[bool, typer.Option("--once", help="Make one pass, and exit with 1 if anything is wrong.")] = False,
-    port: Annotated[int | None, typer.Option(min=1, max=65535, help="Of the status page. Default: 3100.")] = None,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="The status page's port. Default: 3100.")] = None,
     host: Annotated[str | None, typer.Option(help="The address to serve on. The page has no login.")] = None,
     as_json: Json = False,
 ) -> None:

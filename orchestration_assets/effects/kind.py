@@ -71,7 +71,7 @@ class Effects(AssetKind[DeclaredEffect]):
         return Look([Finding(Found.TARGET_UNREACHABLE, asset.name, "", message)])
 
     def checks(self, asset: Asset) -> dict[str, str]:
-        return {_APPLIED: "The outside system has confirmed the change, or a look has found it."}
+        return {_APPLIED: "The outside system has confirmed the change, or it was found there."}
 
     def outcome(self, check: str, attempt: Attempt, was_checked: bool) -> Outcome:
         return outcome_of(check, attempt, was_checked, "It was applied.")

@@ -44,7 +44,7 @@ def contract_of(project: Project, asset: Asset) -> dict[str, str]:
     spec, name, kind = asset.spec, asset.name, kind_of(asset)
     inputs = [f"{item.asset} ({describe_input(project, asset, item)})" for item in asset.inputs]
     inputs += kind.other_inputs(spec)
-    target, scope = (f"{name} KEY", f"{name} --from KEY --to KEY") if asset.cadence else (name, name)
+    target, scope = (f"{name} PARTITION", f"{name} --from FIRST --to LAST") if asset.cadence else (name, name)
     contract = {
         "inputs": ", ".join(inputs) or "none",
         "output": f"{kind.output}{f', one for each {asset.cadence}' if asset.cadence else ''}.",
@@ -53,7 +53,7 @@ def contract_of(project: Project, asset: Asset) -> dict[str, str]:
             f"Up to {spec.retry.attempts} tries of {spec.timeout} each, {spec.retry.backoff.total_seconds():g} s apart "
             "and doubling, after transient errors only."
         ),
-        "reuse": "While its key is unchanged." if spec.is_reusable else "Never.",
+        "reuse": "While its inputs, code and settings are unchanged." if spec.is_reusable else "Never.",
         "owner": spec.owner or project.settings.owner or "nobody is named",
         "resume": f"fullcount run {name}+",
         "rebuild": f"fullcount run {scope} --force",

@@ -51,7 +51,7 @@ class Edges:
             return None
         stale, origin = found
         return Unready(
-            f"Its input {stale} rests on an older version of {origin} than its other inputs do. "
+            f"Its input {stale} was built from an older version of {origin} than its other inputs do. "
             f"It is built when that has caught up: see `fullcount status {stale.asset}`.",
             is_news=True,
         )

@@ -127,7 +127,14 @@ def with_clearing(terms: Terms, facts: Facts, step: Step, left: str) -> Step:
     if not draft and facts.newest and step.action is Action.KEEP:
         draft = replace(facts.newest, run_id=terms.run_id, started_at=terms.now)
     draft = draft or replace(_draft(terms, facts), status=Status.WAITING, note=step.why)
-    return Step(step.partition, head, Action.CLEAR, draft, why="it is withdrawn, but is still there", clears=left)
+    return Step(
+        step.partition,
+        head,
+        Action.CLEAR,
+        draft,
+        why="it is withdrawn, but not yet removed from its target",
+        clears=left,
+    )
 
 
 def _is_settled(terms: Terms, facts: Facts) -> bool:

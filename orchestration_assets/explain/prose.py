@@ -121,7 +121,7 @@ class Prose:
                 yield f"{recovery.when}:"
                 yield from (f"    {command}" for command in recovery.commands)
         if rest := targets[_MOST_PARTITIONS:]:
-            yield f"For {counted(len(rest), 'more partition')}, see `fullcount explain ASSET KEY`, or --json."
+            yield f"For {counted(len(rest), 'more partition')}, see `fullcount explain ASSET PARTITION`, or --json."
 
     def _time(self, moment: datetime) -> str:
         return local_time(moment, self._zone)

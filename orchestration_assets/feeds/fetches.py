@@ -114,7 +114,7 @@ class Fetches(Inbox):
         if head.content.startswith(OPEN) and not self._is_open(key):
             return "its period has ended"
         if head.declared_key != self._recipe.declared_key and head.key and not self._can_follow(key):
-            return "its stored rows cannot follow an edit"
+            return "its stored rows cannot be converted to the edited settings"
         if head.served_artifact and head.key and not self._site.store.holds(head.served_artifact):
             return "its stored rows are missing or damaged"
         if head.status == Status.WAITING and not head.key:

@@ -76,7 +76,7 @@ def doubts_about_the_archive(
     lost = [file for file in gone if file.is_lost]
     messages = [
         f"{Path(file.path).name} has left the inbox, and its rows were never stored or were retracted. "
-        f"Put a sound one back; or, to do without it, {_removal(assignment, file)}."
+        f"Put a correct one back; or, to do without it, {_removal(assignment, file)}."
         for file in lost[:_MOST_NAMED]
     ]
     if gone and present and not lost:

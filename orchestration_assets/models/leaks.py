@@ -42,7 +42,9 @@ class SoundInputs(DeclaredInputs):
             return found
         if self._is_first:
             raise FullcountError(leak)
-        return Unready(f"Waits for rows that have not seen their future. See `fullcount status {self._model}`.")
+        return Unready(
+            f"Waits until its training rows no longer leak later data. See `fullcount status {self._model}`."
+        )
 
 
 def rows_due(timeline: Timeline, asset: Asset) -> dict[str, list[str]]:
@@ -71,7 +73,7 @@ class Leaks:
         for sight in chain(sights_from(self._timeline, rows, vouched), sights_from(self._timeline, others, vouched)):
             for path, culprit, advice in self._faults(sight, ends):
                 return (
-                    f"Its rows have seen their future: {' reads '.join(path[:2])}"
+                    f"Its rows leak data from later periods: {' reads '.join(path[:2])}"
                     f"{''.join(f', which reads {step}' for step in path[2:])}. {advice} If all of {culprit} was "
                     f"known in advance, give {self._name} `vouch_for: [{culprit}]`."
                 )

@@ -39,7 +39,9 @@ from orchestration_assets.protocol.recoveries import (
 )
 from orchestration_assets.protocol.supply import Supply
 
-_OF_GATES = TABLE_CHECKS | {SCHEMA: "The snapshot is sound, and through MLflow the model predicts as evaluated."}
+_OF_GATES = TABLE_CHECKS | {
+    SCHEMA: "The evaluation rows are valid, and through MLflow the model predicts as evaluated."
+}
 
 
 class Gates(ModelKind):
@@ -152,7 +154,7 @@ class Releases(ModelKind):
         if self.spec_of(asset).follows:
             return {"output": "The version to score with.", "compensate": "ask the model's team to move their alias"}
         return {
-            "effects": f"registers a version, and moves {name}@{alias} (settled by looking at the registry)",
+            "effects": f"registers a version, and moves {name}@{alias} (confirmed by reading the registry)",
             "compensate": f"fullcount rollback {name} --reason TEXT",
         }
 

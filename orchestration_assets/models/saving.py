@@ -25,7 +25,7 @@ def saved(assignment: Assignment, model: Any, trial: pd.DataFrame, before_refit:
             copy = load_model(root, scratch, path)
             if are_equal(*(predictions(each, "predict", trial.copy()) for each in (model, copy))):
                 return path
-            fault = "Once saved and loaded, it predicts otherwise. Are its predictions random?"
+            fault = "Once saved and loaded, it predicts differently. Are its predictions random?"
         except Exception as error:
             fault = f"{type(error).__name__}: {error}"
     raise FullcountError(f"The model, a {type(model).__name__}, cannot be saved by skops or as a pickle. {fault}")

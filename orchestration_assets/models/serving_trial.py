@@ -38,7 +38,7 @@ class ServingTrial:
     def require_same_as(self, model: Any) -> None:
         served = self._predict(self.sent)
         if not are_equal(served, predictions(model, self._package.method, self.sent.copy())):
-            raise FullcountError("Loaded through MLflow, it predicts otherwise than the model that was trained.")
+            raise FullcountError("Loaded through MLflow, it predicts differently from the model that was trained.")
         for row in range(min(len(self.sent), _SINGLE_ROWS) if category_columns(model, self.sent) else 0):
             if not are_equal(self._predict(self.sent.iloc[[row]]), as_columns(served)[[row]]):
                 raise FullcountError("It reads a category by its place in each batch. XGBoost needs 3.1 or later.")
@@ -49,7 +49,7 @@ class ServingTrial:
             metrics_of(self._spec, self._assignment, evaluated, self._frame)
         if method := skewed_method(evaluated, calls, self.sent.copy()):
             message = (
-                f"What is served would predict otherwise than what was evaluated. Consumers send the columns "
+                f"What is served would predict differently from what was evaluated. Consumers send the columns "
                 f"{listed(list(self.sent.columns), 12)}, in that order and unprepared, and {function} gets other "
                 f"answers from `{method}`. List `features` in the order of fitting, and prepare them inside the model."
             )

@@ -78,7 +78,11 @@ class InShadow(Permission):
         if not last or (
             last.has_lapsed and not managed(self.site, name).line().has_decided_on(last.candidate.files.digest)
         ):
-            return Ruling({}, Status.WAITING, "Waits for another challenger: the evidence for the last has lapsed.")
+            return Ruling(
+                {},
+                Status.WAITING,
+                "Waits for another challenger: the gate results of the last one are no longer valid.",
+            )
         if last.attempt.result.artifact and draft.inputs[0].pins[0].artifact != last.attempt.result.artifact.name:
             return Ruling({}, Status.WAITING, "The challenger has just changed.")
         if last.attempt.result.details.get(LIVE_AFTER) and len(draft.inputs) == 1:

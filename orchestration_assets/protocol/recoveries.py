@@ -63,25 +63,29 @@ def to_do_without(case: Case) -> Options:
 def for_a_halted_change(case: Case) -> Options:
     """A change to the outside has no rows to accept or retract."""
     if case.fault:
-        yield f"When what stopped {case.target} is mended", RUN
+        yield f"When the cause that stopped {case.target} is fixed", RUN
 
 
 def for_an_unknown_effect(effect: Effect) -> Options:
     if effect.state is State.UNKNOWN:
-        yield f"To settle effect {effect.id} by looking, which sends nothing twice", command_line("reconcile"), RUN
+        yield (
+            f"To find out whether effect {effect.id} was applied, without sending it again",
+            command_line("reconcile"),
+            RUN,
+        )
 
 
 def _for_a_fault(attempt: Attempt) -> Options:
     target = label(attempt.asset, attempt.partition)
     if attempt.was_fetched:
-        yield "When the source is mended", RUN
+        yield "When the source is fixed", RUN
         remove = decision_command("remove", attempt.asset, attempt.partition, "the published rows stand")
         yield f"If {target} was published before, and that version is to stay", remove, RUN
     elif attempt.sources:
         files = listed([source.path for source in attempt.sources], 3)
         yield f"If the file is wrong, put a correct one from the sender in place of {files}, then", RUN
     else:
-        yield f"When what stopped {target} is mended, in its code or in its input", command_line("check"), RUN
+        yield f"When the code or the input of {target} is fixed", command_line("check"), RUN
     if attempt.can_be_accepted:
         once = " (add --once if it is a one-off, like a holiday)" if attempt.sources else ""
         accept = decision_command("accept", attempt.asset, attempt.partition, "checked, and right as it is")

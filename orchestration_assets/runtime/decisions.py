@@ -30,7 +30,7 @@ class Answer(dg.Config):
     all: bool = Field(default=False, description="retract: every partition.")
     file: str = Field(default="", description="remove: the archived file.")
     shift_times: bool = Field(default=False, description="keep: stored clock times were meant in the new time zone.")
-    request: str = Field(default="", description="approve, reject: the code in the message, so nothing newer is meant.")
+    request: str = Field(default="", description="approve, reject: the code in the request, to answer only that one.")
     signal: str = Field(default="", description="signal: its name.")
     gate: str = Field(default="", description="waive: the gate.")
     duration: str = Field(default="", description="waive: until it expires, like 12h or 7d.")

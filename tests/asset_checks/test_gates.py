@@ -62,7 +62,7 @@ def test_latency_is_judged_at_its_percentile(slow_calls, passed):
         ({"monitor": {"on_breach": "rollback"}}, "there are none"),
         ({"monitor": {"ignore": "colour"}}, "not among the model's `features`"),
         ({"monitor": {"checks": {"quick": {"latency_ms": 5}}}}, "of the champion alone"),
-        ({"challenger": {"gates": {"quick": {"latency_ms": 5}}}}, "needs no live rows"),
+        ({"challenger": {"gates": {"quick": {"latency_ms": 5}}}}, "does not depend on new data"),
         ({"challenger": {"alias": "champion", "gates": {"any": {"metric": "mae", "at_most": 1}}}}, "another alias"),
         ({"alias": "latest"}, "MLflow reserves"),
         ({"approval": {"by": "lead", "on_timeout": "approve"}}, "`approve` is not allowed"),

@@ -88,7 +88,7 @@ def test_a_warning_stays_with_its_partition_when_that_is_checked_again(project):
         project.deliver(KEYS[day], rows)
     project.build()
     (*_, warning) = warnings = project.standing("orders", KEYS[30])["warnings"]
-    assert (held(project), "taken as the norm" in warning) == ([28, 29], True)
+    assert (held(project), "counts as normal" in warning) == ([28, 29], True)
     assert "published with a warning" in status_page(watch(project, f"{KEYS[32]} 12:00"))
 
     project.declare(feeds={"orders": daily_feed(key=["id"])})
@@ -110,7 +110,7 @@ def test_verdicts_and_their_words_are_the_same_however_a_backfill_is_split(proje
         project.build(first=KEYS[first], last=KEYS[last])
 
     assert held(project) == [27, 30, 31, 37]
-    assert "taken as the norm" in project.standing("orders", KEYS[32])["warnings"][-1]
+    assert "counts as normal" in project.standing("orders", KEYS[32])["warnings"][-1]
 
 
 def test_a_dataset_is_held_the_same_when_its_last_day_is_built_first(project):

@@ -32,7 +32,7 @@ def breaches(site: Site) -> Iterator[Condition]:
             title=f"{name} fails its monitor" if reading.breached else f"the data of {name} has drifted",
             lines=(f"{label(attempt.asset, attempt.partition)}: {' '.join(said)}", *filter(None, [outlook])),
             action=f"To roll back: {rollback}" if offers_rollback else f"Look at its input first: {explain}",
-            recovery=f"the monitor of {name} has no open breach any more",
+            recovery=f"the monitor of {name} no longer fails",
             items=tuple(f"{reading.version} {check}{' left' * is_left}" for check in failed),
         )
 

@@ -33,8 +33,8 @@ def failed_runs(site: Site, dead: Sequence[Run]) -> Iterator[Condition]:
         yield Condition(
             kind=Trouble.RUN_FAILED,
             title=f"{counted(len(failed), 'run')} failed",
-            lines=(*lines, "What was published stands. The rest is not built."),
-            action="Read the run's log in Dagster, mend the cause, then `fullcount run`.",
+            lines=(*lines, "What was published is unaffected. The rest is not built."),
+            action="Read the run's log in Dagster, fix the cause, then `fullcount run`.",
             recovery="a run has reached its end again",
         )
 

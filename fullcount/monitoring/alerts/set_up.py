@@ -80,7 +80,7 @@ def failed_start(error: Exception, command: str) -> Condition:
     return Condition(
         kind=Trouble.LEDGER,
         title=f"the {command} command cannot use the disk or a database",
-        lines=(_cause(error), "What was published stands. The rest is not built."),
+        lines=(_cause(error), "What was published is unaffected. The rest is not built."),
         action=f"Check the free space and the permissions, then `fullcount {command}`.",
         recovery=f"the {command} command works again",
     )

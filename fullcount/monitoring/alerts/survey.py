@@ -25,7 +25,9 @@ _CONSEQUENCES = {
     WhenLate.BANNER: "Reports that are built on it show a banner.",
     WhenLate.BLOCK: "Nothing that is built on it is published or released meanwhile.",
 }
-_BY_HABIT = "This deadline follows the feed's habit. Set your own with `fresh_by`, or give a closed feed an `end`."
+_BY_HABIT = (
+    "This deadline follows the feed's usual timing. Set your own with `fresh_by`, or give a closed feed an `end`."
+)
 
 
 def observe(site: Site, lateness: Lateness, backlog: Backlog | None = None) -> list[Condition]:
@@ -67,7 +69,7 @@ def _late(site: Site, lateness: Lateness) -> Iterator[Condition]:
                 f"{readers_have(served and served[0])} {_CONSEQUENCES[action]}",
                 *([] if asset.spec.fresh_by else [_BY_HABIT]),
             ),
-            action=f"{source}; `fullcount status {name}` says what is in the way.{skip}",
+            action=f"{source}; `fullcount status {name}` says what blocks it.{skip}",
             recovery=f"{name} is fresh again",
             items=tuple(keys),
         )

@@ -48,7 +48,7 @@ def waits(site: Site, running: Collection[str], now: float) -> Iterator[Conditio
             title=f"escalated: the wait of {named} has timed out" if overdue else asking,
             lines=tuple(f"{label(name, wait.partition)}: {wait.note}" for wait in (overdue or group)[:_MOST_NAMED]),
             action="Nothing goes ahead by itself.",
-            recovery=f"{name} waits for nobody any more",
+            recovery=f"{name} is no longer waiting",
             items=tuple(f"{wait.partition} {wait.subject[:8]} {wait.is_overdue}" for wait in group),
             also_for=tuple(dict.fromkeys(person for wait in group for person in wait.people)),
             grew_at=None if overdue else _last_asked(site, name, running),

@@ -239,7 +239,8 @@ def _first_cause(error: BaseException | None) -> str:
     found = ""
     while error:
         found = (error.strerror or str(error)) if isinstance(error, ConnectionError | TimeoutError) else found
-        error = error.__cause__ or error.__context__
+        wrapped = (one for one in error.args if isinstance(one, BaseException))  # as urllib3 keeps a dropped connection
+        error = error.__cause__ or error.__context__ or next(wrapped, None)
     return f"{found}." if found else ""
 
 

@@ -33,7 +33,7 @@ def corrected(project):
 def test_nothing_is_built_from_a_day_together_with_a_result_of_its_older_version(corrected):
     called = corrected.call("run")
 
-    assert f"both waits: Its input doubled {SECOND} rests on an older version of orders {SECOND}" in called.out
+    assert f"both waits: Its input doubled {SECOND} was built from an older version of orders {SECOND}" in called.out
     assert corrected.query('SELECT rows, totals FROM "both"') == [(3, 3)]
     assert corrected.query("SELECT n FROM only_totals") == [(10,)]
 

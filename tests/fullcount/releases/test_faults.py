@@ -221,7 +221,7 @@ def test_clean_up_in_the_middle_of_a_promotion_leaves_both_its_ends_and_the_roll
     scene.release(4)
     assert (scene.registry(), scene.ledger()[0]) == ((4, [3, 4]), 4)
     roll_back(scene.model, "test")
-    with pytest.raises(UsageError, match="Version 2 is no former champion that the registry still holds"):
+    with pytest.raises(UsageError, match="Version 2 is not a former champion that is still in the registry"):
         roll_back(scene.model, "test")
 
 

@@ -62,7 +62,7 @@ def test_the_svg_has_every_edge_and_no_two_nodes_overlap(shop):
 def test_the_page_links_each_asset_to_its_contract_and_loads_nothing(shop):
     page = shop.call("graph", "--format", "html").out
 
-    assert 'href="#asset_totals"' in page and 'id="asset_totals"' in page and "fullcount skip totals KEY" in page
+    assert 'href="#asset_totals"' in page and 'id="asset_totals"' in page and "fullcount skip totals PARTITION" in page
     assert not re.search(r"<script|<link|src=|@import|href=\"[^#]", page)
 
 

@@ -87,7 +87,7 @@ def test_a_candidate_is_held_if_its_consumers_would_get_other_predictions(churn,
     churn.build()
 
     assert bool(churn.aliases()) == is_released
-    assert ("would predict otherwise" in project.reasons("churn_gates")) != is_released
+    assert ("would predict differently" in project.reasons("churn_gates")) != is_released
 
 
 def test_a_model_that_needs_a_file_of_the_project_to_predict_is_held(churn, project):

@@ -98,7 +98,7 @@ def test_the_definitions_describe_the_assets_and_merge_into_a_teams_own(shop):
         "One row for each order.",
     )
     assert [column.name for column in orders.metadata["dagster/column_schema"].columns] == ["id", "n"]
-    assert orders.metadata["rebuild"] == "fullcount run orders --from KEY --to KEY --force"
+    assert orders.metadata["rebuild"] == "fullcount run orders --from FIRST --to LAST --force"
     assert orders.metadata["started by"] == (
         "the sensor scratch_arrivals, when its source has changed; the schedule scratch_daily"
     )
