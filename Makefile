@@ -23,7 +23,7 @@ test: $(READY)
 test-cluster: $(READY)
 	$(BIN)/pytest -m cluster
 
-# The commands on each page of the manual. One page needs the program sqlite3.
+# The commands on each page of the manual. Some need the program sqlite3.
 test-manual: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal -m manual
 

@@ -49,7 +49,7 @@ class PageNotes:
         for (asset, why), keys in sorted(coverage.omitted.items()):
             if why is Why.BRANCHED:
                 periods = counted(len(keys), self._timeline.site.project.assets[asset].cadence or "partition")
-                sentences.append(f"By its condition, {asset} has no rows for {periods}. That is not lost data.")
+                sentences.append(f"{asset} was skipped by its condition for {periods}. That is not lost data.")
         return f'<p class="covers">{" ".join(sentences)}</p>'
 
     def _left_out(self, coverage: Coverage, most: int | None) -> str:

@@ -68,7 +68,7 @@ class DeclaredEffect(Declaration):
     def _says_how_doubt_is_settled(self) -> Self:
         if not self.observe and not self.delivery:
             raise Mistake(
-                "A call can fail although it has worked. Give the effect an `observe` function that looks, "
+                "A call can report an error although it worked. Give the effect an `observe` function that checks, "
                 "or declare `delivery: at_most_once` or `delivery: at_least_once`."
             )
         if self.observe and self.delivery:

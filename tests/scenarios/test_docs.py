@@ -5,12 +5,14 @@ import jsonschema
 import pytest
 import typer
 import yaml
-from support.pages import PAGES, ROOT
+from support.pages import MANUAL, PAGES, ROOT, blocks
 
 from fullcount.project.json_schema import json_schema
 from fullcount.project.reference import reference
 from fullcount_cli.main import make_app
 
+# What `make test-manual` cannot run: installing, the demo and the tests, which .ci/run does; and the benchmarks.
+RUN_ELSEWHERE = r"pip install \..*|make (demo|test)|python benchmarks/.*"
 COMMANDS = typer.main.get_command(make_app()).commands
 
 
@@ -31,7 +33,7 @@ def test_every_setting_has_a_description_for_editors_and_a_place_in_the_manual()
 
 def test_the_editors_schema_takes_every_example_and_marks_a_typo(project):
     validator = jsonschema.Draft202012Validator(json.loads(project.call("schema").out))
-    blocks = [
+    examples = [
         block
         for page in PAGES
         for block in re.findall(
@@ -39,7 +41,7 @@ def test_the_editors_schema_takes_every_example_and_marks_a_typo(project):
         )
     ]
 
-    for text in [*blocks, *(path.read_text() for path in ROOT.glob("examples/*/fullcount.yaml"))]:
+    for text in [*examples, *(path.read_text() for path in ROOT.glob("examples/*/fullcount.yaml"))]:
         validator.validate(yaml.safe_load(text))
     assert not validator.is_valid({"feeds": {"orders": {"evry": "day"}}})
     assert not validator.is_valid({"feeds": {"orders": {"every": "daily"}}})
@@ -51,7 +53,18 @@ def test_the_reference_names_every_command():
     assert COMMANDS.keys() - listed == set()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_a_page_has_no_block_of_commands_that_nothing_runs(page):
+    for kind, body in blocks(page.read_text()):
+        lines = [line.partition("#")[0].strip() for line in body.splitlines()]
+        if kind == "sh":
+            assert [line for line in lines if not re.fullmatch(RUN_ELSEWHERE, line)] == [], "use a `bash` block"
+        elif kind not in ("bash", "console"):
+            assert kind in ("yaml", "json", "python", "text", "mermaid", "nginx"), f"what runs this?\n{body}"
+            assert not any(re.match(r"\$ |(fullcount|make|pip|python) \w", line) for line in lines), body
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: str(page.relative_to(ROOT)))
 def test_each_command_option_and_link_on_a_page_exists(page):
     text = page.read_text()
 

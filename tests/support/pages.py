@@ -16,7 +16,8 @@ from pathlib import Path
 from support.processes import answers, eventually, free_port
 
 ROOT = Path(__file__).parents[2]
-PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/README.md")])
+MANUAL = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")])
+PAGES = [*MANUAL, *sorted(ROOT.glob("examples/*/README.md"))]
 PORTS = ("5050", "5051", "9100", "9200")  # of the examples' own servers
 _COMMAND = re.compile(r"^[^\n]*<<'END'\n.*?^END$|^[^\n]+", re.M | re.S)
 _SERVER = re.compile(r"fullcount (dev|serve \w+|watchdog(?!.*--(?:once|json)))")

@@ -56,7 +56,7 @@ def test_days_that_a_branch_passed_over_are_not_lost_data(project):
     busy = COPY | {"when": "orders.rows > 5"}
     page = build(project, [6, 5, 5, 6], busy=busy, again={"sql": "SELECT id FROM busy", "inputs": ["busy"]})
     assert "Covers orders from 2025-03-03 to 2025-03-06." in page
-    assert "Left out: none. By its condition, busy has no rows for 2 days." in page
+    assert "Left out: none. busy was skipped by its condition for 2 days." in page
 
 
 def test_days_off_are_not_missing(project):
