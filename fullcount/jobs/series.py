@@ -34,7 +34,7 @@ from fullcount.site import Site
 _BY_A_SENSOR = "sensor"
 _WHY_IT_FAILED = {
     ErrorClass.CAPACITY: "No target has capacity. Add one to `targets`, or run again later.",
-    ErrorClass.TRANSIENT: "The job's temporary error has not gone away. Run again later, or allow more tries with `retry`.",
+    ErrorClass.TRANSIENT: "The job's error has persisted. Run again later, or allow more tries with `retry`.",
     ErrorClass.PERMANENT: "The job failed. Fix the cause, or list a temporary error under `errors`.",
 }
 

@@ -7,6 +7,7 @@ import typer
 import yaml
 from support.pages import MANUAL, PAGES, ROOT, blocks
 
+from fullcount.monitoring.alerts.condition import Trouble
 from fullcount.project.json_schema import json_schema
 from fullcount.project.reference import reference
 from fullcount_cli.main import make_app
@@ -45,6 +46,11 @@ def test_the_editors_schema_takes_every_example_and_marks_a_typo(project):
         validator.validate(yaml.safe_load(text))
     assert not validator.is_valid({"feeds": {"orders": {"evry": "day"}}})
     assert not validator.is_valid({"feeds": {"orders": {"every": "daily"}}})
+
+
+def test_every_kind_of_alert_is_listed_and_has_a_section_in_the_runbook():
+    assert set(re.findall(r"^## (\w+)", (ROOT / "docs/runbook.md").read_text(), re.M)) == set(Trouble)
+    assert set(re.findall(r"^\| `(\w+)`", (ROOT / "docs/alerts.md").read_text(), re.M)) == set(Trouble)
 
 
 def test_the_reference_names_every_command():

@@ -48,7 +48,7 @@ def test_the_svg_has_every_edge_and_no_two_nodes_overlap(shop):
     picture = ElementTree.parse(shop.root / "graph.svg").getroot()
 
     edges = [path.get("class") for path in picture[-1].findall("{*}path")]
-    assert sorted(edges) == [*["edge branch"] * 2, "edge control", *["edge data"] * 3, "edge effect"]
+    assert sorted(edges) == [*["edge branch"] * 2, *["edge control"] * 2, *["edge data"] * 3, "edge effect"]
     nodes = [
         (*map(int, re.findall(r"-?\d+", group.get("transform"))), max(len(t.text) for t in group.findall("{*}text")))
         for group in picture[-1].findall("{*}a/{*}g")

@@ -78,4 +78,4 @@ def test_a_challenger_is_not_promoted_once_the_gates_that_it_passed_have_changed
     churn.declare(release={"gates": {"ranks": {"metric": "auc", "at_least": 1}}, "challenger": LIVE | {"periods": 1}})
 
     assert next_day(churn, 5) == {"champion": 1, "challenger": 2}
-    assert "has lapsed" in project.reasons("churn_shadow")
+    assert "no longer valid" in project.reasons("churn_shadow")
