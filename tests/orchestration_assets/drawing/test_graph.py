@@ -53,7 +53,7 @@ def test_the_svg_has_every_edge_and_no_two_nodes_overlap(shop):
         (*map(int, re.findall(r"-?\d+", group.get("transform"))), max(len(t.text) for t in group.findall("{*}text")))
         for group in picture[-1].findall("{*}a/{*}g")
     ]
-    assert len(nodes) == 7
+    assert len(nodes) == 8
     for (x, y, letters), (other_x, other_y, other_letters) in combinations(nodes, 2):
         assert y != other_y or abs(x - other_x) > 3.3 * (letters + other_letters)
     assert any(MARKUP in title.text for title in picture.findall(".//{*}title"))
