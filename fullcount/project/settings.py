@@ -63,7 +63,8 @@ class Settings(Section):
         default_factory=dict, description="Your own changes to outside systems, by name."
     )
     schedules: dict[Cadence, str] = Field(
-        default_factory=dict, description="A cron line for each cadence, in place of a run when each period closes."
+        default_factory=dict,
+        description="A cron line for `hour`, `day`, `week` or `month`, in place of a run when that period closes.",
     )
     arrivals: Arrivals = Field(default_factory=Arrivals, description="How Dagster watches for new files.")
     alerts: Channels = Field(default=(), description="The channels to which alerts are sent.")

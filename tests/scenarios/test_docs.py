@@ -5,7 +5,7 @@ import jsonschema
 import pytest
 import typer
 import yaml
-from support.pages import MANUAL, PAGES, ROOT, blocks
+from support.pages import MANUAL, PAGES, ROOT, blocks, follow, is_as_shown
 
 from fullcount.monitoring.alerts.condition import Trouble
 from fullcount.project.json_schema import json_schema
@@ -51,6 +51,17 @@ def test_the_editors_schema_takes_every_example_and_marks_a_typo(project):
 def test_every_kind_of_alert_is_listed_and_has_a_section_in_the_runbook():
     assert set(re.findall(r"^## (\w+)", (ROOT / "docs/runbook.md").read_text(), re.M)) == set(Trouble)
     assert set(re.findall(r"^\| `(\w+)`", (ROOT / "docs/alerts.md").read_text(), re.M)) == set(Trouble)
+
+
+def test_following_a_page_notices_output_that_is_cut_off_and_a_wrong_exit_status(tmp_path):
+    page = "```console\n$ echo It has 5 rows\nIt has\n$ false  # exits with 1\n$ false\n```"
+    followed = follow(page, tmp_path)
+    step, printed = next(followed)
+
+    assert not is_as_shown(step.shown, printed) and is_as_shown("It has ...", printed)
+    next(followed)
+    with pytest.raises(AssertionError, match="`false` exited with 1"):
+        next(followed)
 
 
 def test_the_reference_names_every_command():
