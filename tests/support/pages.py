@@ -109,7 +109,8 @@ def _shell(folder):
 def _start_and_stop(send, command, log):
     port = free_port()
     if "daemon" in command:
-        options, is_up = "", lambda: "following daemons" in log.read_text()
+        has_ticked = "sqlite3 .fullcount/ledger.db 'SELECT 1 FROM heartbeats' | grep -q 1"
+        options, is_up = "", lambda: send(has_ticked, log) == 0
     elif "watchdog" in command:
         options, is_up = f"--port {port}", lambda: answers(f"http://127.0.0.1:{port}/metrics")
     else:
