@@ -69,5 +69,5 @@ def is_turned_down(site: Site, model: str, digest: str) -> bool:
 
 def _seat_of(line: Line, files: Champion, alias: str) -> Effect | None:
     effect = line.seat
-    version = effect and effect.change["alias"] == alias and target_of(effect)
+    version = effect and effect.state is not State.REFUSED and effect.change["alias"] == alias and target_of(effect)
     return effect if version and version.package == files.package and version.key not in line.doomed else None

@@ -176,15 +176,18 @@ class Pass:
     def _next_seat(self, connection: Connection, line: Line, look: Look) -> Effect | None:
         """The challenger's alias only mirrors the ledger, so it is put back whoever has moved it."""
         seat, version, settings = line.seat, line.challenger, self.model.policy.challenger
-        if not (seat and version and settings and settings.alias == seat.change["alias"]):
+        if not seat:
             return None
-        if version in look.gone or version.key in line.doomed:
+        is_declared = settings and settings.alias == seat.change["alias"]
+        if not (version and is_declared) or version in look.gone or version.key in line.doomed:
+            if seat.state in (State.INTENDED, State.NOT_APPLIED):
+                update_effect(connection, seat, state=State.REFUSED, note="Given up: it is the challenger no more.")
             return None
         if seat.state in UNSETTLED or look.challenger == version.version:
             return seat
         message = f"{seat.target} was at {in_words(look.challenger)}, and is set to version {version.version} again."
         self.events.append(Finding(Found.CHALLENGER_RESET, self.model.asset, in_words(look.challenger), message))
-        return self.model.intend_seat(connection, settings.alias, version, seat.change["after"])
+        return self.model.intend_seat(connection, seat.change["alias"], version, seat.change["after"])
 
     def _record(self, connection: Connection, found: list[Finding]) -> None:
         write_findings(connection, self.model.name, [*found, *self.events[self._recorded :]])
