@@ -1,6 +1,8 @@
-"""Have pyarrow, DuckDB and Polars tell which files they open. Python's own audit hooks do not hear of those."""
+"""Have pyarrow, DuckDB, Polars and SQLite tell which files they open. Python's own audit hooks do not hear of those."""
 
 import json
+import re
+import sqlite3
 import sys
 import weakref
 from collections.abc import Callable
@@ -11,12 +13,13 @@ from types import ModuleType
 from typing import Any
 
 import duckdb
+import pyarrow.fs
 import wrapt
 
 Tell = Callable[[str], None]
-_logging: list[
-    tuple[duckdb.DuckDBPyConnection, Callable[[], object]]
-] = []  # each with the user's cursor, while that lives
+# Each with the user's cursor, while that lives.
+_logging: list[tuple[duckdb.DuckDBPyConnection, Callable[[], object]]] = []
+_FILE_IN_SQL = re.compile(r"\b(?:read_\w+\s*\(|attach\s+(?:database\s+)?)\s*'([^']+)'", re.IGNORECASE)
 
 
 def tell_of_compiled_reads(tell: Tell, is_watched: Callable[[], bool]) -> None:
@@ -27,7 +30,25 @@ def tell_of_compiled_reads(tell: Tell, is_watched: Callable[[], bool]) -> None:
                 tell(fsdecode(path))
         return function(*arguments, **keywords)
 
+    def tell_of_sql(query: str) -> None:
+        for path in _FILE_IN_SQL.findall(query) if is_watched() else ():
+            tell(path)
+
+    def querying(function: Callable[..., Any], _: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        tell_of_sql(arguments[0] if arguments else keywords.get("query", ""))
+        return function(*arguments, **keywords)
+
+    def traced(connect: Callable[..., Any], _: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        connection = connect(*arguments, **keywords)
+        if is_watched():
+            connection.set_trace_callback(tell_of_sql)  # it gets each statement with its parameters filled in
+        return connection
+
+    def disk(make: Callable[..., Any], _: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        return (heard_disk if is_watched() else make)(*arguments, **keywords)
+
     def in_polars(polars: ModuleType) -> None:
+        wrapt.wrap_function_wrapper(polars.SQLContext, "execute", querying)
         for name in (name for name in dir(polars) if name.startswith(("read_", "scan_")) and "database" not in name):
             wrapt.wrap_function_wrapper(polars, name, telling)
 
@@ -35,6 +56,14 @@ def tell_of_compiled_reads(tell: Tell, is_watched: Callable[[], bool]) -> None:
     for name, module in list(sys.modules.items()):
         if name.startswith("pyarrow") and "_stringify_path" in vars(module):
             wrapt.wrap_function_wrapper(module, "_stringify_path", telling)
+    # A compiled class cannot be changed, so a task gets a subclass.
+    plain = pyarrow.fs.LocalFileSystem
+    heard_disk = type(plain.__name__, (plain,), {})
+    for name in ("open_input_file", "open_input_stream"):
+        wrapt.wrap_function_wrapper(heard_disk, name, telling)
+    wrapt.wrap_function_wrapper(pyarrow.fs, "LocalFileSystem", disk)
+    for module in (sqlite3, sqlite3.dbapi2):
+        wrapt.wrap_function_wrapper(module, "connect", traced)
     wrapt.register_post_import_hook(in_polars, "polars")
     wrapt.wrap_function_wrapper(duckdb, "connect", partial(_connect, tell, is_watched))
     _log(duckdb.default_connection(), duckdb.default_connection)

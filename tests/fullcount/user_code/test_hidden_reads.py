@@ -1,11 +1,14 @@
+import sqlite3
+from contextlib import closing
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from support.projects import DAY, daily_feed
 
 IMPORTS = """\
-import datetime, glob, os, pathlib, subprocess, time
-import duckdb, pandas as pd, pyarrow.csv, pyarrow.dataset, pyarrow.parquet
+import datetime, glob, os, pathlib, sqlite3, subprocess, time
+import duckdb, pandas as pd, pyarrow.csv, pyarrow.dataset, pyarrow.fs, pyarrow.parquet
 from pyarrow.parquet import read_table
 HERE = pathlib.Path(__file__).parent
 def stamp():
@@ -16,6 +19,8 @@ def optional(read):
         return len(read("late.parquet"))
     except FileNotFoundError:
         return 1
+def attached(file):
+    return sqlite3.connect(":memory:").execute("ATTACH ? AS other", [file])
 class Timer:
     def __enter__(self):
         self.start = time.time()
@@ -32,6 +37,9 @@ COMPILED_READS = {
     "with_duckdb": "duckdb.sql(\"FROM 'rates.csv'\").fetchall()[0][0]",
     "with_a_connection": "duckdb.connect().execute(\"FROM 'rates.parquet'\").fetchall()[0][0]",
     "with_polars": "__import__('polars').read_parquet('rates.parquet')['rate'][0]",
+    "with_polars_sql": "__import__('polars').sql(\"SELECT rate FROM read_csv('rates.csv')\").collect()['rate'][0]",
+    "with_a_file_system": "pyarrow.fs.LocalFileSystem().open_input_stream('rates.csv').read().split()[1]",
+    "with_an_attachment": "attached('rates.db').execute('SELECT rate FROM other.rates').fetchone()[0]",
 }
 LOOKS = {
     "variable": "os.environ.get('RATE', '1')",
@@ -57,6 +65,8 @@ def declare(project, expressions, **settings):
 
 def set_rate(project, rate):
     project.write("rates.csv", f"rate\n{rate}\n")
+    with closing(sqlite3.connect(project.root / "rates.db")) as database:
+        database.executescript(f"DROP TABLE IF EXISTS rates; CREATE TABLE rates AS SELECT {rate} AS rate")
     project.write("notes/a", "x" * (rate - 1))
     (project.root / "current").unlink(missing_ok=True)
     (project.root / "current").symlink_to(str(rate))
