@@ -6,15 +6,16 @@ from itertools import groupby
 from fullcount.edges.branches import OUTCOMES, outcome_counts
 from fullcount.freshness.lateness import Lateness
 from fullcount.freshness.marks import freshness_of
+from fullcount.ledger.coverage import last_loaded_at
 from fullcount.ledger.heartbeats import DAEMON, heartbeat_of
-from fullcount.monitoring.alerts.condition import Trouble
+from fullcount.monitoring.alerts.condition import Condition, Trouble
 from fullcount.monitoring.alerts.journal import open_alerts
 from fullcount.monitoring.alerts.outbox import undelivered
 from fullcount.monitoring.alerts.survey import observe
 from fullcount.monitoring.status import DAY_OFF, Standing, State
 from fullcount.monitoring.watchdog.scheduler import scheduler_conditions
-from fullcount.partitions.timeline import Timeline
 from fullcount.site import Site
+from fullcount.sources.strangers import why_unseen
 from fullcount.wording import label, listed
 from fullcount_cli.output import print_table, say
 from fullcount_cli.troubles import describe_troubles
@@ -23,7 +24,10 @@ _MOST_GAPS = 3
 _TOLD_ABOVE = (Trouble.HELD, Trouble.FAILED, Trouble.WAITING)
 
 
-def print_overview(timeline: Timeline, names: list[str], found: list[Standing], in_full: bool) -> None:
+def print_overview(
+    lateness: Lateness, names: list[str], found: list[Standing], conditions: list[Condition], in_full: bool
+) -> None:
+    timeline = lateness.schedule.timeline
     site = timeline.site
     by_asset = {name: list(group) for name, group in groupby(found, lambda standing: standing.asset)}
     rows = [_summary(name, by_asset.get(name, [])) for name in names]
@@ -35,19 +39,22 @@ def print_overview(timeline: Timeline, names: list[str], found: list[Standing], 
     notes += [sentence for name in names for sentence in timeline.left_out(name)]
     if notes:
         say("\n" + "\n".join(notes))
-    if alerts := _alerts(site, names):
+    if alerts := _alerts(site, lateness, names, conditions):
         say("\n" + "\n".join(alerts))
 
 
-def _alerts(site: Site, names: list[str]) -> list[str]:
+def conditions_on(site: Site, lateness: Lateness, names: list[str]) -> list[Condition]:
     """They are worked out here and now, so they show with no channel and no watchdog."""
-    lateness = Lateness(site)
     conditions = [
         *scheduler_conditions(site.project, heartbeat_of(site.ledger, DAEMON), lateness.now.timestamp()),
         *(alert.condition for alert in open_alerts(site.ledger) if alert.condition.kind is Trouble.STORE),
         *observe(site, lateness),
     ]
-    lines = [c.headline if c.kind in _TOLD_ABOVE else c.in_words for c in conditions if not c.asset or c.asset in names]
+    return [condition for condition in conditions if not condition.asset or condition.asset in names]
+
+
+def _alerts(site: Site, lateness: Lateness, names: list[str], conditions: list[Condition]) -> list[str]:
+    lines = [condition.headline if condition.kind in _TOLD_ABOVE else condition.in_words for condition in conditions]
     alerted = {condition.asset for condition in conditions if condition.kind is Trouble.LATE}
     others = freshness_of(lateness, [name for name in names if name in lateness.watched - alerted])
     if inherited := [item.asset for item in others if item.is_late]:
@@ -74,8 +81,11 @@ def _notes(site: Site, name: str, standings: list[Standing], in_full: bool) -> l
         notes.append(f"{where} missing: {' '.join(first.reasons)}")
     if len(notes) < len(gaps):
         notes.append(f"{name} has {len(gaps) - len(notes):,} earlier gaps. See `fullcount status {name}`.")
+    is_feed = site.project.assets[name].kind.is_delivered
+    if is_feed and (unseen := why_unseen(site.project, name, last_loaded_at(site.ledger, name))):
+        notes.append(f"{name}: {unseen}")
     if behind := [standing.partition for standing in standings if standing.is_behind]:
-        notes.append(f"{label(name, listed(behind, 3))} is behind its inputs. The table `_behind` says which.")
+        notes.append(f"Behind its inputs: {label(name, listed(behind, 3))}. The table `_behind` says which.")
     if branch:
         counts = outcome_counts(site, name)
         outcomes = ", ".join(f"{counts[outcome]:,} {outcome}" for outcome in OUTCOMES.values())

@@ -100,6 +100,9 @@ def _notices(build: Build) -> Iterator[str]:
             if not (deliveries.outage or deliveries.files or has_heads(build.site.ledger, name)):
                 yield f"{name}: no file matches {without_secrets(pattern)}."
         yield from [*totals.notices[:5], *build.timeline.left_out(name)]
+        asked = build.timeline.keys(name, build.request.start, build.request.end) if build.request.start else []
+        if earlier := [key for key in totals.published if asked and key < asked[0]]:
+            yield f"Also built {some_partitions(name, earlier)}, since the partitions that you asked for need them."
         if totals.withdrawn:
             kept = " The rows stay stored, and come back if you undo the edit." if asset.kind.is_delivered else ""
             yield f"Withdrew {some_partitions(name, totals.withdrawn)}, which the project file no longer has.{kept}"

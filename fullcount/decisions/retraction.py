@@ -80,7 +80,8 @@ def _withdraw(site: Site, decision: Decision) -> Partitions:
             continue
         if asset.name != origin and _only_follows(site, asset, for_good):
             for_good.add(asset.name)
-        choose, content = partial(descendants.served_by, asset), "" if asset.name in for_good - {origin} else UNDECIDED
+        is_settled = asset.name in for_good - {origin} and not asset.kind.is_exported  # a run must clear the target
+        choose, content = partial(descendants.served_by, asset), "" if is_settled else UNDECIDED
         if keys := _mark(site, decision, asset.name, Status.ABSENT, note, choose, content):
             withdrawn[asset.name] = keys
     return withdrawn

@@ -1,4 +1,4 @@
-"""Which served partitions are behind their inputs, and which pins would mix two versions of one partition."""
+"""Which partitions are behind their inputs, and which pins would mix two versions of one partition."""
 
 import sys
 from bisect import bisect_left
@@ -7,12 +7,13 @@ from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from fullcount.edges.pins import Pinner
+from fullcount.decisions.withdrawals import withdrawals
+from fullcount.edges.pins import Pinner, Unready
 from fullcount.ledger.attempts import attempts_by_id
 from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset
 from fullcount.project.inputs import Input
-from fullcount.records import Head, Pin, Pinned
+from fullcount.records import Head, Pin, Pinned, Status
 from fullcount.wording import label, listed
 
 
@@ -34,12 +35,13 @@ class Versions:
         self._timeline, self._heads, self._assets = timeline, heads, timeline.site.project.assets
         self._pinner = cache(lambda name: Pinner(self._assets[name], timeline, heads))
         self._upstream = cache(lambda name: set(timeline.site.project.with_upstream([name])))
+        self._withdrawn = cache(lambda name: withdrawals(timeline.site.ledger, name))
         self._origins: dict[Place, frozenset[Place]] = {}
         self._grown: dict[tuple[str, str], tuple[int, int, frozenset[Place]]] = {}  # the next window goes on from it
         self._rests_on = cache(self._reads_through)
 
     def behind(self, name: str) -> dict[str, frozenset[Place]]:
-        """Return the served partitions that rest on an older version of others, each with those others."""
+        """Return the partitions that were built, or left out, before a change to others, each with those others."""
         if not self._tables_read(self._assets[name]):
             return {}
         keys = set(self._timeline.keys(name)).intersection(self._heads[name])
@@ -82,7 +84,7 @@ class Versions:
     def _find_origins(self, asset: Asset, key: str) -> frozenset[Place]:
         head = self._heads[asset.name].get(key)
         if not (head and head.served_id):
-            return _NONE
+            return self._since_left_out(asset, head) if head and head.status == Status.ABSENT else _NONE
         origins, suspects = _NONE, []
         for item in self._tables_read(asset):
             newest, inherited = self._of_input(asset, item, key)
@@ -95,6 +97,20 @@ class Versions:
                 origins |= self._changed(asset, item, key, read[item.name], served.key_parts[f"input {item.name}"])
         return origins
 
+    def _since_left_out(self, asset: Asset, head: Head) -> frozenset[Place]:
+        """Return the inputs that have come back since, or whose retraction no run has dealt with yet."""
+        pinner, key = self._pinner(asset.name), head.partition
+        if head.key or asset.release or key in self._withdrawn(asset.name):  # it is not for want of an input
+            return _NONE
+        read = {Place(item.asset, other) for item in self._tables_read(asset) for other in pinner.keys_read(item, key)}
+        heads = {place: found for place in read if (found := self._heads[place.asset].get(place.partition))}
+        origins = {place for place, found in heads.items() if (found.served_id or 0) > head.attempt_id}
+        if not head.is_absent_for_good:
+            return frozenset(origins.union(place for place, found in heads.items() if found.status == Status.ABSENT))
+        if origins and isinstance(pinned := pinner.pin(key), Unready) and pinned.is_final:
+            return _NONE
+        return frozenset(origins.union(*(self._behind(place) for place in heads if not heads[place].served_id)))
+
     def _of_input(self, asset: Asset, item: Input, key: str) -> tuple[int, frozenset[Place]]:
         """Return the newest attempt that is served within a window, and what the window itself is behind."""
         keys, heads = self._pinner(asset.name).keys_read(item, key), self._heads[item.asset]
@@ -102,10 +118,9 @@ class Versions:
         if not item.grows or done > len(keys):
             done, newest, origins = 0, 0, _NONE
         for other in keys[done:]:
-            if (head := heads.get(other)) and head.served_id:
-                newest, origins = max(newest, head.served_id), origins | self._behind(Place(item.asset, other))
-            elif head:
-                newest = max(newest, head.attempt_id)
+            if head := heads.get(other):
+                newest = max(newest, head.served_id or head.attempt_id)
+                origins |= self._behind(Place(item.asset, other))
             elif not item.allow_gaps:  # the window has grown by an edit, as when `start` is moved back
                 newest = sys.maxsize
         self._grown[asset.name, item.name] = len(keys), newest, origins

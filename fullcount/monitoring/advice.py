@@ -26,7 +26,8 @@ def next_step(attempt: Attempt, heads: dict[str, Head]) -> str:
     if attempt.can_be_accepted:
         accept = f'if it is right: fullcount accept {target} --reason "..."'
         if attempt.was_fetched and heads[attempt.partition].served_id:  # to accept a purge would give up the rows
-            return f'{mend}; or to keep the published rows: fullcount remove {target} --reason "..."; or {accept}'
+            remove = f'to drop the new rows and keep the published ones: fullcount remove {target} --reason "..."'
+            return f"{mend}; or {remove}; or {accept}"
         return f"{mend}; or {accept}"
     if attempt.status is Status.HELD and all(problem.check == SCHEMA for problem in attempt.problems):
         return f"Correct the {origin} or the declaration, then run again."

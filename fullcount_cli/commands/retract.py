@@ -72,6 +72,8 @@ def _tell(site: "Site", asset: str, retracted: list[str], withdrawn: dict[str, s
                 rollback = decision_command("rollback", made.declared_name, "", reason)
                 stays = "The registry's alias has not moved, and its scores stay until you use `fullcount rescore`."
                 say(" ".join([*trained, stays, f"To go back to the champion before: {rollback}"]))
+        elif is_withdrawn and made.kind.is_exported:
+            say(f"The target of {made.name} keeps these rows until the next run.")
         elif is_withdrawn and made.name in site.project.settings.effects:
             say(f"What {made.name} has sent is not undone. See `{command_line('explain', asset, retracted[0])}`.")
     is_feed = asset in site.project.settings.feeds and site.project.settings.feeds[asset].files

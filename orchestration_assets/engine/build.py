@@ -43,12 +43,14 @@ class Totals:
     rows_out: int = 0
     ignored_columns: dict[str, None] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+    published: list[str] = field(default_factory=list)
     withdrawn: list[str] = field(default_factory=list)  # since they are partitions no more
 
     def add(self, progress: Progress) -> None:
         self.partitions.update("reused" if head.status == Status.PUBLISHED else head.status for head in progress.kept)
         recorded = [attempt for attempt in progress.recorded if not attempt.is_interim]
         self.partitions.update(map(_outcome, recorded))
+        self.published += [attempt.partition for attempt in recorded if attempt.status is Status.PUBLISHED]
         self.withdrawn += [attempt.partition for attempt in recorded if attempt.note == NO_PARTITION]
         self.partitions[Status.WAITING] += len(progress.waiting)
         self.notices += progress.notices

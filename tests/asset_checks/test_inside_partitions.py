@@ -117,7 +117,7 @@ def test_a_dataset_is_held_the_same_when_its_last_day_is_built_first(project):
     sql = f"SELECT * FROM orders WHERE shop <> 'isles' OR _partition <> '{KEYS[29]}'"
     till(project, 30, datasets={"watched": {"sql": sql, "inputs": ["orders"], "history": True}})
 
-    assert project.build(first=KEYS[29]) == {"orders": {"built": 30}, "watched": {"built": 29, "held": 1}}
+    assert "Also built orders (29 partitions" in project.call("run", "--from", KEYS[29]).text
     assert held(project, "watched") == [29]
 
 

@@ -55,7 +55,7 @@ def out_of_date(
         )
         if debt:
             what = label(debt.asset, debt.partition)
-            lines.append(f"Its readers do not have {what} yet, which was due at {local_time(debt.due, project.zone)}.")
+            lines.append(f"{what} has not been built, and was due at {local_time(debt.due, project.zone)}.")
         explained.update([] if is_old else project.with_downstream([name]))
         yield Condition(
             kind=Trouble.BEHIND,

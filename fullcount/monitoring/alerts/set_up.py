@@ -31,7 +31,7 @@ def bad_project_file(error: Exception) -> Condition:
         kind=Trouble.PROJECT_FILE,
         title="the project file cannot be used",
         lines=(cause, "No run can start. Alerts and deadlines go by the last version that could be read."),
-        action="Correct the file, or set the variable that it names. `fullcount check` tries it.",
+        action="Correct what the message names, then run `fullcount check`.",
         recovery="the project file can be used again",
     )
 

@@ -71,6 +71,7 @@ def test_renamed_files_and_a_vanished_inbox_are_named(project):
     load(project, [ago(9), ago(8)])
     os.utime(project.write("inbox/Orders 7.csv", "id,n\n"), (2e9, 2e9))
     assert "'Orders 7.csv'" in project.call("run").text
+    assert "orders: New in its folder" in project.call("status").text
     assert "'Orders 7.csv'" in " ".join(watch(project).conditions[0].lines)
 
     shutil.rmtree(project.root / "inbox")
@@ -117,3 +118,43 @@ def test_a_refused_redelivery_of_an_old_day_needs_attention_and_after_an_accepta
     project.call("accept", "orders", ago(9), "--reason", "two were tests")
 
     assert "now needs a run" in watch(project).conditions[0].action
+
+
+CHAIN = {
+    "datasets": {
+        "daily": {"sql": "SELECT count(*) AS n FROM orders", "inputs": ["orders"]},
+        "twice": {"sql": "SELECT 2 * n AS n FROM daily", "inputs": ["daily"]},
+    },
+    "reports": {"r": {"inputs": ["twice"], "queries": {"q": "SELECT sum(n) AS n FROM twice"}}},
+}
+
+
+@pytest.mark.parametrize("is_corrected", [True, False])
+def test_what_is_built_on_a_retracted_day_is_in_doubt_from_its_return_until_the_next_full_run(project, is_corrected):
+    load(project, [ago(3), ago(2), ago(1)], **CHAIN)
+    project.call("retract", "orders", ago(2), "--reason", "wrong prices")
+    project.build()
+    assert (watch(project).trust("r"), project.call("status").status) == ("trusted", 0)
+
+    if is_corrected:
+        project.deliver(ago(2), 4)
+    else:
+        project.call("restore", "orders", ago(2), "--reason", "they were right")
+    project.build("orders")
+
+    assert [watch(project).trust(name) for name in ("orders", "daily", "r")] == ["trusted", "failing", "failing"]
+    assert project.query("SELECT asset FROM _behind ORDER BY 1") == [("daily",), ("r",), ("twice",)]
+    assert project.call("status").status == 1
+    project.build()
+    assert (titles(watch(project)), project.query("FROM _behind")) == ([], [])
+
+
+def test_after_a_retraction_a_report_and_an_export_are_in_doubt_until_a_run_has_dealt_with_it(project):
+    load(project, [ago(2), ago(1)], **CHAIN, exports={"out": {"input": "daily", "to": "out", "format": "csv"}})
+
+    said = project.call("retract", "orders", ago(2), "--reason", "test data").text
+
+    assert "The target of out keeps these rows until the next run." in said
+    assert sorted(titles(watch(project))) == ["out is out of date", "r is out of date"]
+    project.build()
+    assert (titles(watch(project)), len(list((project.root / "out").glob("*.csv")))) == ([], 1)
