@@ -8,11 +8,11 @@ from asset_checks.history.baseline import Baseline
 from asset_checks.history.lessons import SHORTFALLS, Lesson
 from asset_checks.history.rhythm import RHYTHMS
 from fullcount import __version__
-from fullcount.decisions.withdrawals import withdrawals
 from fullcount.digests import digest_of
 from fullcount.ledger.attempts import attempts_by_id
 from fullcount.ledger.backtests import last_backtest
 from fullcount.ledger.decisions import ACCEPT, Decision, decisions_on
+from fullcount.ledger.withdrawals import withdrawals
 from fullcount.periods import Calendar
 from fullcount.project.asset import Asset
 from fullcount.project.delivery import Meaning

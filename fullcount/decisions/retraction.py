@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import partial
 
-from fullcount.decisions.withdrawals import FILES, RESTORE, RETRACT, SERVED, SKIP, note_of, withdrawals
 from fullcount.errors import UsageError
 from fullcount.ledger.attempts import attempts_by_id, head_of, heads_of, newest_first, record
 from fullcount.ledger.decisions import Decision, decide
+from fullcount.ledger.withdrawals import FILES, RESTORE, RETRACT, SERVED, SKIP, note_of, withdrawals
 from fullcount.partitions.lineage import Descendants
 from fullcount.project.asset import Asset
 from fullcount.records import UNDECIDED, Attempt, Head, Result, Status

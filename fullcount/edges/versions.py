@@ -7,9 +7,9 @@ from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
-from fullcount.decisions.withdrawals import withdrawals
 from fullcount.edges.pins import Pinner, Unready
 from fullcount.ledger.attempts import attempts_by_id
+from fullcount.ledger.withdrawals import withdrawals
 from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset
 from fullcount.project.inputs import Input

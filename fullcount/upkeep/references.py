@@ -7,11 +7,11 @@ from itertools import takewhile
 
 from sqlalchemy import ColumnElement, func, or_, select
 
-from fullcount.decisions.withdrawals import withdrawals
 from fullcount.ledger import tables
 from fullcount.ledger.attempts import in_chunks, newest_first
 from fullcount.ledger.database import Ledger
 from fullcount.ledger.editions import editions_of
+from fullcount.ledger.withdrawals import withdrawals
 from fullcount.periods import Cadence, Calendar
 from fullcount.project.graph import Project
 from fullcount.records import Status

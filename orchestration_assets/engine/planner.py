@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from asset_checks.judge import Judge
-from fullcount.decisions.withdrawals import withdrawals
 from fullcount.edges.pins import Pinner, Unready
 from fullcount.edges.waits import Ruling
 from fullcount.errors import FullcountError, TaskError
 from fullcount.ledger.attempts import Heads, all_heads, attempts_by_id, head_of, heads_of
+from fullcount.ledger.withdrawals import withdrawals
 from fullcount.partitions.timeline import Timeline
 from fullcount.periods import Calendar
 from fullcount.project.asset import Asset

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from fullcount.decisions.withdrawals import Withdrawal, withdrawals
 from fullcount.edges.waits import WAIT
 from fullcount.effects.journal import effects_where
 from fullcount.effects.model import State
 from fullcount.ledger.attempts import attempts_by_id, in_chunks
 from fullcount.ledger.tables import effects
+from fullcount.ledger.withdrawals import Withdrawal, withdrawals
 from fullcount.monitoring.advice import command_line, decision_command
 from fullcount.project.asset import Asset
 from fullcount.project.edges import ANYONE

@@ -2,9 +2,9 @@
 
 from pathlib import PurePath
 
-from fullcount.decisions.withdrawals import withdrawals
 from fullcount.errors import UsageError, suggestion
 from fullcount.ledger.decisions import ACCEPT, Decision, add_decision, decide
+from fullcount.ledger.withdrawals import withdrawals
 from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset
 from fullcount.records import Status

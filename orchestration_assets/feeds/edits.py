@@ -7,12 +7,12 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from fullcount.decisions.renames import if_renamed, undeclared
-from fullcount.decisions.withdrawals import withdrawals
 from fullcount.errors import BadInput, FullcountError
 from fullcount.ledger import tables
 from fullcount.ledger.attempts import all_heads, attempts_by_id, heads_of
 from fullcount.ledger.coverage import has_heads
 from fullcount.ledger.decisions import decisions_on
+from fullcount.ledger.withdrawals import withdrawals
 from fullcount.partitions.timeline import Timeline
 from fullcount.periods import interval_of
 from fullcount.project.asset import Asset

@@ -6,11 +6,11 @@ from functools import cached_property
 from pathlib import Path
 
 from asset_checks.judge import acceptances
-from fullcount.decisions.withdrawals import withdrawals
 from fullcount.edges.pins import Unready
 from fullcount.errors import FullcountError
 from fullcount.ledger.attempts import heads_of
 from fullcount.ledger.caches import remember_digests
+from fullcount.ledger.withdrawals import withdrawals
 from fullcount.partitions.timeline import Timeline
 from fullcount.periods import UNPARTITIONED, Interval
 from fullcount.project.feed import Feed

@@ -12,9 +12,9 @@ from typing import Any, ClassVar, Generic, cast
 from asset_checks.outcomes import HISTORY_CHECKS, TABLE_CHECKS, Outcome, outcome_of
 from fullcount.assignment import Assignment
 from fullcount.decisions.renames import if_renamed, with_the_same_inputs
-from fullcount.decisions.withdrawals import withdrawals
 from fullcount.edges.pins import Pinner
 from fullcount.effects.model import Effect
+from fullcount.ledger.withdrawals import withdrawals
 from fullcount.partitions.timeline import Timeline
 from fullcount.project.asset import Asset, Kind
 from fullcount.project.base import Location
