@@ -55,7 +55,8 @@ def out_of_date(
         )
         if debt:
             what = label(debt.asset, debt.partition)
-            lines.append(f"{what} has not been built, and was due at {local_time(debt.due, project.zone)}.")
+            lack = f"{what} has not been built" if debt.asset == name else f"It does not include {what} yet"
+            lines.append(f"{lack}. That was due at {local_time(debt.due, project.zone)}.")
         explained.update([] if is_old else project.with_downstream([name]))
         yield Condition(
             kind=Trouble.BEHIND,

@@ -148,7 +148,7 @@ def test_a_late_day_that_only_the_feed_has_loaded_is_red_with_that_reason(projec
 
     assets = {"orders": "trusted", "count": "failing"}
     with verdict_is(project, page, "failing", tiles={"fresh": "failing"}, alerts=[("behind", "count")], assets=assets):
-        assert f"do not have orders {LAST} yet" in page.locator("article").inner_text()
+        assert f"does not include orders {LAST} yet" in page.locator("article").inner_text()
         assert open_report(page, "count") == "6"
         assert page.locator("body").inner_text().count("This report is out of date") == 1
 
