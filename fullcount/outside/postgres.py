@@ -13,7 +13,7 @@ from fullcount.outside.databases import CONNECT_SECONDS, POSTGRES, title_of
 
 _DIALECT = PGDialect(paramstyle="named")  # type: ignore[no-untyped-call]
 # Each transaction has its own settings, since a pooler may give it another session.
-_SETTINGS = "SET LOCAL extra_float_digits = 1; SET LOCAL DateStyle = ISO"
+EXACT_TEXT = "SET LOCAL extra_float_digits = 1; SET LOCAL DateStyle = ISO"
 
 
 class Transaction:
@@ -62,7 +62,7 @@ def transaction(url: URL, mode: str = "") -> Iterator[Transaction]:
     from adbc_driver_postgresql import dbapi
 
     with dbapi.connect(_libpq_address(url), autocommit=True) as connection:
-        (begun := Transaction(connection, url)).run(f"BEGIN {mode}; {_SETTINGS}")
+        (begun := Transaction(connection, url)).run(f"BEGIN {mode}; {EXACT_TEXT}")
         yield begun
 
 

@@ -44,7 +44,7 @@ class DatabaseTable(Target):
         with self.connected() as connection:
             self._fit(connection, rows.schema)
             connection.commit()  # so that readers do not wait for the load behind a change of the table
-            self._columns(connection)
+            self._columns(connection)  # `load` goes by the columns as they are now
         self.load(partition, rows)
 
     def remove(self, partition: str) -> None:

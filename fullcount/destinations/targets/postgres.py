@@ -1,6 +1,5 @@
 """A table in PostgreSQL, written and read back by binary COPY."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import pyarrow as pa
@@ -11,10 +10,10 @@ from fullcount.destinations.targets.database import DatabaseTable
 from fullcount.destinations.targets.protocol import Rows, require_exact
 from fullcount.digests import digest_of
 from fullcount.outside.databases import reaching
-from fullcount.outside.postgres import Transaction, transaction
+from fullcount.outside.postgres import EXACT_TEXT, Transaction, transaction
 from fullcount.records import PARTITION_COLUMN
 
-_STAMP_SETTINGS = "SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 1"
+_STAMP_SETTINGS = f"SET LOCAL TimeZone = 'UTC'; {EXACT_TEXT}"
 # Binary COPY converts nothing, so a column is sent in the width that it has there. The first that fits counts.
 _SENT_AS: dict[type[sa.types.TypeEngine[Any]], pa.DataType] = {
     sa.SmallInteger: pa.int16(),
@@ -60,12 +59,10 @@ class PostgresTable(DatabaseTable):
             return self._difference(begun, partition, rows)
 
     def _difference(self, begun: Transaction, partition: str, rows: Rows) -> str | None:
-        def theirs() -> Iterator[pa.Table]:
-            *columns, key = self.table(rows.schema).c
-            query = sa.select(*map(self._readable, columns)).where(key == partition)
-            return (batch.cast(rows.schema) for batch in begun.tables(query, rows.schema.names))
-
-        return difference(rows.batches(), theirs(), rows.schema.names)
+        *columns, key = self.table(rows.schema).c
+        query = sa.select(*map(self._readable, columns)).where(key == partition)
+        theirs = (batch.cast(rows.schema) for batch in begun.tables(query, rows.schema.names))
+        return difference(rows.batches(), theirs, rows.schema.names)
 
     def _fitted(self, column: sa.Column[Any], values: pa.ChunkedArray) -> pa.ChunkedArray:
         """A value that does not fit is spoilt here, and so differs when it is read back."""
